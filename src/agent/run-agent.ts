@@ -21,9 +21,16 @@ export interface AgentServices extends Equipment {
   log: Log;
 }
 
+export interface PlanLine {
+  title: string;
+  status: "pending" | "running" | "done" | "failed" | "skipped";
+}
+
 /** Whose rights are in play, and where progress, cards and files go. A turn's delegates share it. */
 export interface OnBehalf extends Confirming, Access, Pick<Invocation, "announce" | "attach" | "connect"> {
   visible: Stub[];
+  /** Shows a plan as a checklist, in place of the last one. */
+  showPlan?(steps: PlanLine[]): void;
 }
 
 export interface Task {

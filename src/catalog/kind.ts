@@ -3,6 +3,8 @@ import type { KeyPath } from "../runtime/problem.ts";
 
 /** What a kind may ask while its manifest is being checked. */
 export interface Compiler {
+  /** The operator wrote it. Nobody else may name a command, a path or a private address. */
+  operator: boolean;
   /** The folder that the manifest's relative paths start from. */
   folder: string;
   /** The id of a resource that this one names. An unknown name is reported at `path`. */

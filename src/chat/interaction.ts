@@ -3,14 +3,15 @@ import type { RunContext } from "../durable/runner.ts";
 import type { Asker } from "../identity/asker.ts";
 import { type Choice, MAX_CHOICES } from "../messaging/card.ts";
 import { delivered } from "../messaging/messenger.ts";
-import type { ChatEvent, Inbox, Place } from "../messaging/port.ts";
+import type { ChatEvent, Inbox, IncomingFile, Place } from "../messaging/port.ts";
+import { adminSeatOf } from "../operations/seats.ts";
 import { nameKey } from "../runtime/ids.ts";
 import { Problem } from "../runtime/problem.ts";
 import { REQUEST_ACCESS, tellPrivately, turnAway, visibleAt } from "./admission.ts";
 import { requestAccess } from "./commands/access.ts";
 import type { Outcome, Request } from "./commands/command.ts";
 import { offerForm } from "./commands/form.ts";
-import { commandIn, parseCommand } from "./commands/parse.ts";
+import { commandIn, parseCommand, withIds } from "./commands/parse.ts";
 import { actions, commands } from "./commands/registry.ts";
 import { opensThread } from "./history.ts";
 import type { Chat } from "./services.ts";
@@ -18,9 +19,9 @@ import { GAVE_UP } from "./turn.ts";
 
 const NO_DM = { text: "I answer commands in private, and I couldn't DM you. Please use `/agent` instead." };
 
-function requestOf(chat: Chat, asker: Asker, place: Place): Request {
+function requestOf(chat: Chat, asker: Asker, place: Place, files: IncomingFile[] = []): Request {
   let visible: Promise<Stub[]> | undefined;
-  return { chat, asker, place, visible: () => (visible ??= visibleAt(chat, asker, place)) };
+  return { chat, asker, place, files, visible: () => (visible ??= visibleAt(chat, asker, place)) };
 }
 
 async function carryOut(event: ChatEvent, request: Request, run: RunContext): Promise<Outcome> {
@@ -31,7 +32,8 @@ async function carryOut(event: ChatEvent, request: Request, run: RunContext): Pr
   }
   const input = event.type === "command" ? event.input : (commandIn(event.text, commands) ?? "");
   const { command, options } = parseCommand(input, commands);
-  return command.run(options, request, run);
+  if (command.admin) adminSeatOf(request.asker);
+  return command.run(withIds(options, command, event.mentioned), request, run);
 }
 
 async function reply(chat: Chat, event: ChatEvent, run: RunContext, act: (run: RunContext) => Promise<Outcome>) {
@@ -62,17 +64,17 @@ export async function interact(chat: Chat, event: ChatEvent, run: RunContext): P
 
   // A command said at the top of a channel is about the channel, and not about the thread that a reply would open.
   const place = event.type === "message" && opensThread(event) ? { ...event.place, thread: undefined } : event.place;
-  await reply(chat, event, run, (inner) => carryOut(event, requestOf(chat, identity.asker, place), inner));
+  await reply(chat, event, run, (inner) => carryOut(event, requestOf(chat, identity.asker, place, event.files), inner));
 }
 
 export async function suggest(
   chat: Chat,
-  { account, place, command, typed }: Parameters<Inbox["suggest"]>[0],
+  { account, place, command, option, typed }: Parameters<Inbox["suggest"]>[0],
 ): Promise<Choice[]> {
   const identity = await chat.identify(account, place);
   if (identity.is !== "member") return [];
   const choices = await commands
     .find(({ name }) => name === command)
-    ?.choices?.(requestOf(chat, identity.asker, place));
+    ?.choices?.(requestOf(chat, identity.asker, place), option);
   return (choices ?? []).filter(({ label }) => nameKey(label).includes(nameKey(typed))).slice(0, MAX_CHOICES);
 }

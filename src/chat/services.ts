@@ -4,8 +4,11 @@ import type { Catalog } from "../catalog/catalog.ts";
 import type { Runner } from "../durable/runner.ts";
 import type { Identify } from "../identity/asker.ts";
 import type { Directory } from "../identity/directory.ts";
+import type { Audit } from "../ledger/audit.ts";
 import type { Messenger } from "../messaging/messenger.ts";
 import type { RequestAccess } from "../operations/access.ts";
+import type { Authoring } from "../operations/authoring/authoring.ts";
+import type { People } from "../operations/people/people.ts";
 import type { RunOperations } from "../operations/runs.ts";
 import type { Selections } from "../operations/selection.ts";
 import type { Log } from "../runtime/log.ts";
@@ -29,6 +32,9 @@ export interface Chat {
   runs: WorkflowRuns;
   runOperations: RunOperations;
   requestAccess: RequestAccess;
+  authoring: Authoring;
+  people: People;
+  audit: Audit;
   stored: Runner["stored"];
   /** Whether the default rates apply. */
   limited: boolean;

@@ -1,6 +1,7 @@
 import { openCatalog } from "../catalog/catalog.ts";
 import { openRunner } from "../durable/runner.ts";
 import { openDirectory } from "../identity/directory.ts";
+import { openAudit } from "../ledger/audit.ts";
 import { applier } from "../operations/apply/apply.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
@@ -13,10 +14,11 @@ export type Core = Awaited<ReturnType<typeof openCore>>;
 /** What every command needs: the database, and the kinds of resource. */
 export async function openCore(config: Config, use: StorageUse, log: Log) {
   const storage = await openStorage(config.storage, use, log);
-  const [runner, directory, catalog] = await Promise.all([
+  const [runner, directory, catalog, audit] = await Promise.all([
     openRunner(storage, log),
     openDirectory(storage),
     openCatalog(storage),
+    openAudit(storage),
   ]);
   const [schedules, kits] = await Promise.all([
     openSchedules(storage, catalog),
@@ -30,7 +32,9 @@ export async function openCore(config: Config, use: StorageUse, log: Log) {
     catalog,
     schedules,
     kits,
-    apply: applier({ runner, directory, catalog, follow, kinds: kits.kinds, env: config.env }),
+    audit,
+    follow,
+    apply: applier({ runner, directory, catalog, audit, follow, kinds: kits.kinds, env: config.env }),
     async close() {
       await runner.stop();
       await kits.close();

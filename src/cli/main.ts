@@ -3,6 +3,10 @@ import { readFileSync } from "node:fs";
 import { program } from "commander";
 import { loadConfig } from "../runtime/config.ts";
 import { Problem } from "../runtime/problem.ts";
+import { declareEval } from "./declare/eval.ts";
+import { declareExport } from "./declare/export.ts";
+import { declareForget } from "./declare/forget.ts";
+import { declareUpkeep } from "./declare/upkeep.ts";
 import { packagePath } from "./package-path.ts";
 
 const { version, description } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
@@ -36,6 +40,8 @@ program
     const config = await loadConfig();
     if (!(await (await import("./doctor.ts")).doctor(config))) process.exitCode = 1;
   });
+
+for (const declare of [declareExport, declareEval, declareForget, declareUpkeep]) declare(program);
 
 await program.parseAsync().catch((error) => {
   console.error(error instanceof Problem ? error.message : error instanceof Error ? error.stack : error);

@@ -12,6 +12,9 @@ import { messengerFor, persist } from "../messaging/messenger.ts";
 import type { Platform } from "../messaging/port.ts";
 import { openAiModel } from "../model/openai.ts";
 import { accessRequests } from "../operations/access.ts";
+import { openAuthoring } from "../operations/authoring/authoring.ts";
+import { openPeople } from "../operations/people/people.ts";
+import { retention } from "../operations/retention.ts";
 import { runOperations } from "../operations/runs.ts";
 import { openSelections } from "../operations/selection.ts";
 import type { Config } from "../runtime/config.ts";
@@ -22,7 +25,7 @@ import type { Core } from "./core.ts";
 
 /** Wires turns, approvals and workflows, and returns the three ways in: from chat, by HTTP and from the clock. */
 export async function openServices(config: Config, core: Core, platforms: Platform[], stopping: AbortSignal, log: Log) {
-  const { storage, runner, directory, catalog, schedules, kits } = core;
+  const { storage, runner, directory, catalog, schedules, kits, audit, follow } = core;
   const { toolkits, builtins, knowledge } = kits;
   const [selections, turns, store] = await Promise.all([
     openSelections(storage),
@@ -40,7 +43,9 @@ export async function openServices(config: Config, core: Core, platforms: Platfo
   const approvals = approvalsOf({ store, messenger, directory, identify }, runner, log);
   const { outbound } = kits.forNodes;
   const connections = await openConnections({ storage, runner, messenger, outbound, publicUrl: config.publicUrl, log });
-  const shared = { identify, directory, catalog, messenger, approvals, connections, agents, log };
+  const shared = { identify, directory, catalog, messenger, approvals, connections, agents, audit, log };
+  const operating = { ...shared, storage, runner, kinds: kits.kinds, follow, knowledge };
+  const [authoring, people] = await Promise.all([openAuthoring(operating), openPeople(operating)]);
 
   const forNodes = { ...kits.forNodes, model, fastModel, confide: confider(messenger, turns) };
   const runs = workflowRuns({ ...shared, ...forNodes }, runner);
@@ -50,6 +55,8 @@ export async function openServices(config: Config, core: Core, platforms: Platfo
     selections,
     turns,
     knowledge,
+    authoring,
+    people,
     runs,
     runOperations: runOperations(runs, approvals),
     requestAccess: accessRequests({ ...shared, runner }),
@@ -68,6 +75,7 @@ export async function openServices(config: Config, core: Core, platforms: Platfo
       sweep: () => runner.sweep(),
       approvals: approvals.sweep,
       cron,
+      retention: retention(operating, config.retentionDays),
       refresh: () => knowledge.tick(),
       // An apply may come from another process. A slow server must not hold up the next one's turn.
       warm: async () => void kits.warm(),

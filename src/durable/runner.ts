@@ -13,6 +13,8 @@ export const MOST_CRASHES = 5;
 export interface RunContext {
   id: string;
   journal: Journal;
+  /** Its lines carry the run's id. */
+  log: Log;
   /** Aborted once this process no longer has the run. */
   signal: AbortSignal;
   /** Ends this execution as a crash would, leaving every wait as it stands. The run is resumed a little later. */
@@ -79,7 +81,14 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     const { signal, parked } = execution;
     const doomed = run.crashes >= MOST_CRASHES;
     const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    const handled = handle(input, { id, journal: journalOf(execution), signal, interrupt: execution.abort, doomed });
+    const handled = handle(input, {
+      id,
+      log: log.child({ runId: id }),
+      journal: journalOf(execution),
+      signal,
+      interrupt: execution.abort,
+      doomed,
+    });
     const [end] = await Promise.allSettled([Promise.race([handled, parked, aborted])]);
     const [saved] = await Promise.allSettled([execution.end()]);
     if (leases.get(id) !== lease) return;

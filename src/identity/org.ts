@@ -7,12 +7,14 @@ export interface Org {
   /** Workspaces and servers. */
   spaces: string[];
   /** Single channels, which win over a space's org, each with the id of its default agent and the posts that it answers unasked. */
-  channels: { id: string; agent?: string; listen?: "bots" | "all" }[];
+  channels: { id: string; agent?: string; listen?: "bots" | "all"; open?: boolean }[];
   groups: { name: string; principals: string[] }[];
   /** Holding one of these makes a person a member. */
   discordRoles: string[];
   /** Auto's settings, which the agent layer reads. */
   auto: Record<string, unknown>;
+  /** The operator's limits, which admins may lower. */
+  budget?: { tokensPerDay?: number; tokensPerPersonPerDay?: number };
   /** The manifest that defines it. Without one this is the default org, which follows the platforms. */
   source?: string;
 }
@@ -20,7 +22,7 @@ export interface Org {
 export const DEFAULT_ORG = "default";
 
 const channel = new Schema<Org["channels"][number]>(
-  { id: String, agent: String, listen: String },
+  { id: String, agent: String, listen: String, open: Boolean },
   { _id: false, id: false },
 );
 const group = new Schema<Org["groups"][number]>({ name: String, principals: [String] }, { _id: false });
@@ -34,6 +36,7 @@ export const orgSchema = new Schema<Org>(
     groups: [group],
     discordRoles: [String],
     auto: Schema.Types.Mixed,
+    budget: Schema.Types.Mixed,
     source: String,
   },
   { minimize: false },

@@ -54,6 +54,8 @@ export interface Field {
   required?: boolean;
   multiline?: boolean;
   initial?: string;
+  /** Takes files instead of text. They come back as the event's `files`. */
+  files?: boolean;
 }
 
 /** A subcommand of `/agent`. Parsing, help and Discord's registration all derive from it. */
@@ -61,7 +63,16 @@ export interface CommandSpec {
   name: string;
   summary: string;
   /** In the order they are typed. The last one takes the rest of the line. */
-  options: { name: string; summary: string; required?: boolean; suggested?: boolean }[];
+  options: CommandOption[];
+}
+
+export interface CommandOption {
+  name: string;
+  summary: string;
+  required?: boolean;
+  suggested?: boolean;
+  /** It takes people, groups or channels, so a mention in it arrives as an id. */
+  ids?: boolean;
 }
 
 export interface Attachment {

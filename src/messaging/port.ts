@@ -17,6 +17,22 @@ export interface Place {
   external?: boolean;
 }
 
+/** A file that someone sent. Nothing has been downloaded. */
+export interface IncomingFile {
+  name: string;
+  /** In bytes, and with `mediaType` as the platform says. */
+  size: number;
+  mediaType?: string;
+  /** Whatever the adapter needs, in any process, to `download` it. */
+  handle: string;
+}
+
+/** An account, group or channel that was mentioned, and the words that stand for it in the text, such as `@bob`. */
+export interface Mention {
+  id: string;
+  text: string;
+}
+
 interface Origin {
   /** The same for every delivery of one event. For a message it is the message's id. */
   id: string;
@@ -24,6 +40,9 @@ interface Origin {
   place: Place;
   /** Whatever the adapter needs, in any process, to `respond` to this event. It is stored encrypted. */
   handle: string;
+  files?: IncomingFile[];
+  /** In the order of the text. */
+  mentioned?: Mention[];
 }
 
 /** A new message. Adapters drop edits, the bot's own messages, and other bots' except at the top level of a channel. */
@@ -94,6 +113,7 @@ export interface Said {
   name?: string;
   /** All that a reader sees, including blocks, attachments and embeds. */
   text: string;
+  files?: IncomingFile[];
 }
 
 export type { Profile };
@@ -141,6 +161,9 @@ export interface Platform {
   sees(account: string, channel: string): Promise<boolean>;
   /** The root of `place.thread` and its latest messages, a few hundred at most, oldest first. */
   history(place: Place): Promise<Said[]>;
+  /** A file's bytes. A `Problem` says why not: it has more than `most`, or what came back is not the file. */
+  download(file: IncomingFile, most: number, signal: AbortSignal): Promise<Uint8Array>;
+
   /** Never unfurls a link. */
   post(to: Address, card: Card, key: PostKey): Promise<Posted>;
   /** Posts a file as a message of its own. */

@@ -1,3 +1,6 @@
+import type { Log } from "../runtime/log.ts";
+import { Problem } from "../runtime/problem.ts";
+
 export interface ToolCall {
   id: string;
   type: "function";
@@ -11,8 +14,14 @@ export interface AssistantMessage {
   tool_calls?: ToolCall[];
 }
 
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
 export type Message =
-  | { role: "system" | "user"; content: string }
+  | { role: "system"; content: string }
+  | { role: "user"; content: string; images?: Image[] }
   | AssistantMessage
   | { role: "tool"; tool_call_id: string; content: string };
 
@@ -24,6 +33,8 @@ export interface Completion {
 }
 
 export interface CompletionRequest {
+  /** Another model of the same server, or `fast` for the one that serves small jobs. */
+  model?: string;
   messages: Message[];
   tools: { name: string; description: string; parameters: Record<string, unknown> }[];
   /** The tools stay in the prompt, but the model must answer in words. */
@@ -31,7 +42,12 @@ export interface CompletionRequest {
   /** Called with all of the text so far, each time there is more. */
   onText?(text: string): void;
   signal: AbortSignal;
+  /** The log of the run that asks. */
+  log?: Log;
 }
+
+/** The server refused the prompt for its length, so a shorter one may pass. */
+export class ContextTooLong extends Problem {}
 
 export interface Model {
   /** How much of a prompt it is given. */

@@ -2,7 +2,7 @@ import type { Stub } from "../../catalog/stub.ts";
 import type { RunContext } from "../../durable/runner.ts";
 import type { Asker } from "../../identity/asker.ts";
 import type { Card, Choice, CommandSpec, Form } from "../../messaging/card.ts";
-import type { ActionEvent, Place } from "../../messaging/port.ts";
+import type { ActionEvent, IncomingFile, Place } from "../../messaging/port.ts";
 import type { Chat } from "../services.ts";
 
 /** A member's request, with their rights as of now. */
@@ -10,6 +10,8 @@ export interface Request {
   chat: Chat;
   asker: Asker;
   place: Place;
+  /** What came with the message or the form. */
+  files: IncomingFile[];
   visible(): Promise<Stub[]>;
 }
 
@@ -24,9 +26,11 @@ export type Outcome = (Card & { replace?: boolean }) | Asking;
 
 /** A subcommand of `/agent`. Its reply, or the `Problem` that it throws, is shown to the asker alone. */
 export interface Command extends CommandSpec {
+  /** Only admins can use it, and only their help shows it. */
+  admin?: boolean;
   run(options: Record<string, string | undefined>, request: Request, run: RunContext): Promise<Outcome>;
   /** Everything that a `suggested` option could be. */
-  choices?(request: Request): Promise<Choice[]>;
+  choices?(request: Request, option: string): Promise<Choice[]>;
 }
 
 /** What a button, a picker or a form does. */

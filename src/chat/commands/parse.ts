@@ -1,6 +1,6 @@
 import type { CommandSpec } from "../../messaging/card.ts";
 import { inlineCode, shorten } from "../../messaging/markdown/escape.ts";
-import type { CommandEvent } from "../../messaging/port.ts";
+import type { CommandEvent, Mention } from "../../messaging/port.ts";
 import { didYouMean, Problem } from "../../runtime/problem.ts";
 
 /** One word, or several in straight or curly quotes. */
@@ -41,6 +41,17 @@ export function parseCommand<Spec extends CommandSpec>(input: CommandEvent["inpu
   const missing = command.options.find(({ name, required }) => required && !options[name]);
   if (missing) throw new Problem(`Say which ${missing.name}: ${inlineCode(usageOf(command))}`);
   return { command, options };
+}
+
+/** Names are not unique, so in the options that take people, groups or channels each mention becomes its id. */
+export function withIds(options: Record<string, string>, command: CommandSpec, mentioned: Mention[] = []) {
+  const resolved = command.options
+    .filter(({ name, ids }) => ids && options[name])
+    .map(({ name }) => {
+      const longestFirst = mentioned.toSorted((a, b) => b.text.length - a.text.length);
+      return [name, longestFirst.reduce((words, { id, text }) => words.replace(text, id), options[name] ?? "")];
+    });
+  return { ...options, ...Object.fromEntries(resolved) };
 }
 
 /** The command in a message such as `agent select support`. "Agent Smith is who?" and "agent help me" are questions. */

@@ -3,11 +3,13 @@ import { inlineCode } from "../../messaging/markdown/escape.ts";
 import { SHARE, SHOW_ME } from "../../messaging/private-cards.ts";
 import { RUN_ACTIONS } from "../../workflow/status-card.ts";
 import { approvals, approve, markDone, reject, rejectWithReason, review } from "./approvals.ts";
+import { authoringActions, authoringCommands } from "./authoring/all.ts";
 import type { Action, Command } from "./command.ts";
 import { connectionActions, connections } from "./connections.ts";
 import { OPEN_FORM, openForm } from "./form.ts";
 import { list } from "./list.ts";
 import { usageOf } from "./parse.ts";
+import { peopleActions, peopleCommands } from "./people/all.ts";
 import { FILL_IN, fillIn, run } from "./run.ts";
 import { cancelRun, retryRun, runs, SHOW_RUN, showRun } from "./runs.ts";
 import { search } from "./search.ts";
@@ -28,7 +30,18 @@ const help: Command = {
 };
 
 /** Every subcommand of `/agent`. */
-export const commands: Command[] = [select, list, search, run, runs, approvals, connections, help];
+export const commands: Command[] = [
+  select,
+  list,
+  search,
+  run,
+  runs,
+  approvals,
+  connections,
+  ...authoringCommands,
+  ...peopleCommands,
+  help,
+];
 
 /** Everything that a control can do, by its `action`. */
 export const actions = new Map<string, Action>([
@@ -46,4 +59,6 @@ export const actions = new Map<string, Action>([
   [RUN_ACTIONS.cancel, cancelRun],
   [RUN_ACTIONS.retry, retryRun],
   ...connectionActions,
+  ...authoringActions,
+  ...peopleActions,
 ]);

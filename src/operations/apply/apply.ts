@@ -4,6 +4,7 @@ import type { Catalog } from "../../catalog/catalog.ts";
 import type { Kind } from "../../catalog/kind.ts";
 import type { Runner } from "../../durable/runner.ts";
 import type { Directory } from "../../identity/directory.ts";
+import type { Audit } from "../../ledger/audit.ts";
 import type { Env } from "../../runtime/config.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { newReport } from "../manifests/manifest.ts";
@@ -27,6 +28,7 @@ interface Services {
   runner: Runner;
   directory: Directory;
   catalog: Catalog;
+  audit: Audit;
   /** Brings what derives from the catalog, such as schedules and indexes, up to date. Safe to repeat. */
   follow(): Promise<unknown>;
   kinds: Kind[];

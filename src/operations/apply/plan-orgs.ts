@@ -25,7 +25,7 @@ function onceEach(report: Report) {
 }
 
 function orgFrom(declared: OrgDeclaration, id: string, report: Report): Org {
-  const { manifest, name, spaces, members, channels, discordRoles, auto } = declared;
+  const { manifest, name, spaces, members, channels, discordRoles, auto, budget } = declared;
   const listed = Object.entries(declared.groups ?? {});
   const [names, accounts] = [onceEach(report), onceEach(report)];
   for (const [at, member] of members.entries()) {
@@ -45,7 +45,16 @@ function orgFrom(declared: OrgDeclaration, id: string, report: Report): Org {
     ),
   }));
   const bound = channels.map((channel) => ({ id: channel.id }));
-  return { ...emptyOrg(id, name), spaces, channels: bound, groups, discordRoles, auto, source: manifest.source };
+  return {
+    ...emptyOrg(id, name),
+    spaces,
+    channels: bound,
+    groups,
+    discordRoles,
+    auto,
+    budget,
+    source: manifest.source,
+  };
 }
 
 /** Matches each declared org with a stored one: by name, or else by adopting one whose space it names. */

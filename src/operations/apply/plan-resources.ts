@@ -70,6 +70,7 @@ export async function compileResource(
   const needs = new Set<string>();
   const inspections: Built["inspections"] = [];
   const compiler: Compiler = {
+    operator: true,
     folder: dirname(manifest.source),
     reference(kind, name, path) {
       const id = report.attempt(manifest, path, () => find(kind, name, org, placed.ownerId)) ?? "";

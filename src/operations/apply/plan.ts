@@ -92,9 +92,10 @@ export async function planApply(directory: Directory, catalog: Catalog, planning
   });
   const find = resourceFinder([...placements.map(({ placed }) => placed), ...otherResources.filter(stays)]);
   for (const { org, declared } of planned) {
-    org.channels = declared.channels.map(({ id, agent, listen }, at) => ({
+    org.channels = declared.channels.map(({ id, agent, listen, open }, at) => ({
       id,
       listen,
+      open,
       agent:
         agent && report.attempt(declared.manifest, ["channels", at, "agent"], () => find(agentKind.name, agent, org)),
     }));

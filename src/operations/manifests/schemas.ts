@@ -17,6 +17,8 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
     .nullish()
     .transform((items) => items ?? []);
 
+const tokens = z.int().min(0).optional();
+
 export const orgKeys = z.strictObject({
   kind: z.string(),
   name,
@@ -30,10 +32,18 @@ export const orgKeys = z.strictObject({
   ),
   groups: z.record(name, listOf(z.string())).nullish(),
   channels: listOf(
-    z.strictObject({ id: channelId, agent: z.string().optional(), listen: z.enum(["bots", "all"]).optional() }),
+    z
+      .strictObject({
+        id: channelId,
+        agent: z.string().optional(),
+        listen: z.enum(["bots", "all"]).optional(),
+        open: z.boolean().optional(),
+      })
+      .refine(({ open, agent }) => !open || agent, { path: ["open"], error: "an open channel needs an `agent`" }),
   ),
   discordRoles: listOf(discordRoleId),
   auto: settingsKeys.default({}),
+  budget: z.strictObject({ tokensPerDay: tokens, tokensPerPersonPerDay: tokens }).optional(),
 });
 
 export type OrgManifest = z.output<typeof orgKeys>;
