@@ -171,6 +171,8 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     },
     /** The newest run of a lane, or of one actor in it. */
     latest: runs.latest,
+    /** The executions that this process has in hand, and the runs that are queued for any process. One indexed count. */
+    stats: async () => ({ executions: leases.size, queued: await runs.countQueued() }),
     /** Resolves when this process has no work in hand. */
     idle,
 

@@ -159,6 +159,7 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
       const $or = [{ _id: { $in: ids } }, ...tags.map((tag) => ({ tags: tag }))];
       return raw.find({ kind, $or }, { sort: { queuedAt: -1 }, limit }).toArray();
     },
+    countQueued: () => raw.countDocuments({ dueAt: { $exists: true }, status: "queued" }),
     latest: (where: { lane: string; actor?: string }) => raw.findOne(where, { sort: { queuedAt: -1 } }),
   };
 }
