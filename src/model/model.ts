@@ -41,6 +41,8 @@ export interface CompletionRequest {
   noCalls?: boolean;
   /** Called with all of the text so far, each time there is more. */
   onText?(text: string): void;
+  /** Called once, however the call ends, with what it cost: the server's count, or else an estimate. A refusal costs 0. */
+  onTokens?(tokens: number): void;
   signal: AbortSignal;
   /** The log of the run that asks. */
   log?: Log;

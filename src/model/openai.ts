@@ -6,6 +6,7 @@ import { type Failure, failureOf, SILENT } from "./failure.ts";
 import type { Model } from "./model.ts";
 import { withRetries } from "./retry.ts";
 import { readCompletion } from "./stream.ts";
+import { tokensSpent } from "./usage.ts";
 
 export class ModelProblem extends Problem {
   /** What the server said and how to mend it, for the operator alone. */
@@ -34,13 +35,22 @@ export function openAiModel(settings: Config["model"], log: Log): Model {
       ...missing,
       "```",
     ].join("\n");
-    return { contextTokens, missing: told, complete: () => Promise.reject(new Problem(told)) };
+    return {
+      contextTokens,
+      missing: told,
+      async complete({ onTokens }) {
+        onTokens?.(0);
+        throw new Problem(told);
+      },
+    };
   }
   const client = clientFor(settings);
 
   return {
     contextTokens,
-    async complete({ messages, tools, noCalls, onText, signal }) {
+    async complete(asked) {
+      const { messages, tools, noCalls, onText, onTokens, signal } = asked;
+      if (signal.aborted) onTokens?.(0);
       signal.throwIfAborted();
       const request = new AbortController();
       const abort = () => request.abort();
@@ -51,6 +61,8 @@ export function openAiModel(settings: Config["model"], log: Log): Model {
         function: { name, description, parameters },
       }));
       const calling = offered.length > 0 && { tools: offered, tool_choice: noCalls ? ("none" as const) : undefined };
+      const usage = { reported: 0, written: "" };
+      let billed = true;
       try {
         const body = {
           model: name,
@@ -63,11 +75,17 @@ export function openAiModel(settings: Config["model"], log: Log): Model {
           silence.refresh();
           return client.chat.completions.create(body, { signal: request.signal }).asResponse();
         });
-        return await readCompletion(response, (text) => {
-          silence.refresh();
-          if (text) onText?.(text);
-        });
+        const completion = await readCompletion(
+          response,
+          (text) => {
+            silence.refresh();
+            if (text) onText?.(text);
+          },
+          usage,
+        );
+        return { ...completion, tokens: tokensSpent(usage, asked) };
       } catch (error) {
+        billed = request.signal.aborted || usage.written !== "";
         signal.throwIfAborted();
         const [failure, said] = request.signal.aborted
           ? [SILENT, `silent for ${silenceMs} ms`]
@@ -76,6 +94,7 @@ export function openAiModel(settings: Config["model"], log: Log): Model {
         log.error(problem.diagnosis, "a model call failed");
         throw problem;
       } finally {
+        onTokens?.(billed ? tokensSpent(usage, asked) : 0);
         clearTimeout(silence);
         signal.removeEventListener("abort", abort);
       }

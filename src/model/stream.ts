@@ -3,6 +3,7 @@ import { APIError } from "openai";
 import type { ChatCompletionChunk } from "openai/resources";
 import { newId } from "../runtime/ids.ts";
 import type { Completion, ToolCall } from "./model.ts";
+import type { Usage } from "./usage.ts";
 
 /** Far more than any model writes at once, so it only stops a server that never ends. */
 const LONGEST_STREAM_BYTES = 64 * 1024 * 1024;
@@ -26,11 +27,15 @@ function mergeExtra(into: Extra, fields: object) {
  * Folds a streamed response into one message. The client's own iterator does the same at several times the cost,
  * as it awaits each chunk where this handles all that have arrived.
  */
-export async function readCompletion(response: Response, onProgress: (text: string) => void): Promise<Completion> {
+export async function readCompletion(
+  response: Response,
+  onProgress: (text: string) => void,
+  usage: Usage = { reported: 0, written: "" },
+): Promise<Completion> {
   const calls: (ToolCall & Extra)[] = [];
   const byIndex = new Map<number, ToolCall & Extra>();
   const extra: Extra = {};
-  let [text, tokens, bytes] = ["", 0, 0];
+  let [text, bytes] = ["", 0];
   let finish: string | undefined;
 
   function takeCall({ index, id, type: _, function: part, ...rest }: ChatCompletionChunk.Choice.Delta.ToolCall) {
@@ -43,6 +48,7 @@ export async function readCompletion(response: Response, onProgress: (text: stri
     }
     call.function.name ||= part?.name ?? "";
     call.function.arguments += part?.arguments ?? "";
+    usage.written += part?.arguments ?? "";
     mergeExtra(call, rest);
   }
 
@@ -55,11 +61,12 @@ export async function readCompletion(response: Response, onProgress: (text: stri
       }
       const chunk: Partial<ChatCompletionChunk> & { error?: object } = JSON.parse(data);
       if (chunk.error) throw new APIError(undefined, chunk.error, undefined, response.headers);
-      tokens = chunk.usage?.total_tokens ?? tokens;
+      usage.reported = chunk.usage?.total_tokens ?? usage.reported;
       const choice = chunk.choices?.[0];
       finish = choice?.finish_reason || finish;
       const { role: _, content, refusal, tool_calls, ...rest } = choice?.delta ?? {};
       text += content || refusal || "";
+      usage.written += content || "";
       tool_calls?.forEach(takeCall);
       mergeExtra(extra, rest);
     },
@@ -77,5 +84,5 @@ export async function readCompletion(response: Response, onProgress: (text: stri
 
   // Calls count whatever the finish reason says: Ollama can end them with "stop".
   const said = calls.length > 0 ? { content: text || null, tool_calls: calls } : { content: text };
-  return { message: { ...extra, role: "assistant", ...said }, truncated: finish === "length", tokens };
+  return { message: { ...extra, role: "assistant", ...said }, truncated: finish === "length", tokens: usage.reported };
 }
