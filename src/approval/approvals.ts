@@ -1,6 +1,7 @@
 import { personAsViewer } from "../catalog/visibility.ts";
 import type { Runner } from "../durable/runner.ts";
 import type { Asker } from "../identity/asker.ts";
+import type { Audit } from "../ledger/audit.ts";
 import type { Sending, Venue } from "../messaging/messenger.ts";
 import type { Log } from "../runtime/log.ts";
 import { Problem } from "../runtime/problem.ts";
@@ -20,11 +21,29 @@ export type Ask = (question: Question, sending: Sending) => Promise<Decision>;
 export type Approvals = ReturnType<typeof approvalsOf>;
 
 /** The one mechanism behind HUMAN nodes, a model's writes, unknown outcomes and access requests. */
-export function approvalsOf(services: NoticeServices, runner: Runner, log: Log) {
-  const { store } = services;
+export function approvalsOf(services: NoticeServices & { audit: Audit }, runner: Runner, log: Log) {
+  const { store, audit } = services;
+
+  /** In the org whose approvers were asked. */
+  function record({ _id, title, approvers }: Approval, action: string, result: string, voter?: Asker) {
+    const held = voter ? personAsViewer(voter).audiences : approvers;
+    const [orgId = ""] = approvers.find((each) => held.includes(each))?.split("/") ?? [];
+    const by = voter ? { name: voter.name, personId: voter.personId } : { name: "nobody" };
+    return audit.record({
+      key: `${_id} ${voter?.personId}`,
+      orgId,
+      category: "decision",
+      by,
+      action,
+      target: title,
+      result,
+    });
+  }
 
   /** Safe to repeat, and repeated by the sweep until it has been done once. */
-  async function deliver({ _id, address, status, votes }: Approval, signal: AbortSignal) {
+  async function deliver(approval: Approval, signal: AbortSignal) {
+    const { _id, address, status, votes } = approval;
+    if (status === "expired") await record(approval, "expire", status);
     await runner.signal(address, { status, votes } satisfies Decision);
     await redraw(services, _id, signal);
     await store.delivered(_id);
@@ -96,6 +115,7 @@ export function approvalsOf(services: NoticeServices, runner: Runner, log: Log) 
         const counted = read.votes.some((vote) => vote.id === cast.id);
         const approval = counted ? read : await store.vote(read, { ...cast, personId, account, name });
         if (!approval) continue;
+        await record(approval, cast.verdict, approval.status, asker);
         await (approval.status === "open" ? redraw(services, id, signal) : deliver(approval, signal));
         return approval;
       }

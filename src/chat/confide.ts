@@ -1,5 +1,5 @@
 import { delivered, type Messenger, postKeyOf } from "../messaging/messenger.ts";
-import { privateCard, showMeCard } from "../messaging/private-cards.ts";
+import { privateCard, showMeCard } from "../messaging/turn-cards.ts";
 import type { WorkflowServices } from "../workflow/frame.ts";
 import { conversationAt, type Turns } from "./turns.ts";
 

@@ -1,21 +1,7 @@
 import { shorten } from "../messaging/markdown/escape.ts";
-import { persist } from "../messaging/messenger.ts";
-import type { MessageEvent, Said } from "../messaging/port.ts";
-import { isNote } from "../messaging/private-cards.ts";
+import type { MessageEvent } from "../messaging/port.ts";
 import { type Message, tokensIn } from "../model/model.ts";
-import { withDeadline } from "../runtime/deadline.ts";
-import { isConfirmation } from "../tools/confirm.ts";
-import type { Chat } from "./services.ts";
-import { conversationAt, type Turn, WAITING } from "./turns.ts";
-
-/** An answer that lacks part of the thread, and is told so, beats one that waits out a rate limit. */
-const PATIENCE_MS = 4000;
-
-export interface Line extends Said {
-  private?: boolean;
-  /** It repeats what the model wrote, though not as its own message. */
-  echo?: boolean;
-}
+import type { Line } from "./recall.ts";
 
 export interface History {
   messages: Message[];
@@ -24,68 +10,10 @@ export interface History {
   private: boolean;
 }
 
-export const opensThread = ({ id, place }: MessageEvent): boolean => place.thread === id;
-
-/** Nothing came before it that it could be about. */
-export const standsAlone = (event: MessageEvent): boolean => opensThread(event) && !event.replies;
-
-const questionOf = ({ _id, at, account, askerName, question }: Turn): Line => ({
-  id: _id,
-  at,
-  from: "person",
-  account,
-  name: askerName,
-  text: question,
-});
-
-const answerOf = (turn: Turn): Line => ({
-  ...questionOf(turn),
-  from: "self",
-  text: turn.answer,
-  private: turn.private && !turn.sharedBy,
-});
-
-const remark = (text: string, { id, at } = { id: "", at: 0 }): Line => ({
-  id,
-  at,
-  from: "bot",
-  account: "",
-  name: "system",
-  text,
-});
-
-/** A model that found a note or a card among its own words would imitate it, and promise what never comes. */
-function asRead(said: Said): Line {
-  if (said.from !== "self") return said;
-  if (isNote(said.text)) return remark("[That was answered in private.]", said);
-  if (!isConfirmation(said.text)) return said;
-  return { ...remark(`[A card that asked for approval:]\n${said.text}`, said), echo: true };
-}
-
-/**
- * All that a turn may know of its conversation, oldest first. The platform has the public part, edits and deletions
- * included. Stored turns add the asker's private part, and stand in where the platform is not asked or does not answer.
- */
-export async function recall(chat: Chat, event: MessageEvent, signal: AbortSignal): Promise<Line[]> {
-  if (standsAlone(event)) return [];
-  const { place, account } = event;
-  const read = (patience: AbortSignal) => persist(patience, () => chat.messenger.on(account).history(place));
-  const [said, turns] = await Promise.all([
-    place.thread
-      ? withDeadline(signal, PATIENCE_MS, () => new Error("the platform did not answer in time"), read).catch((err) => {
-          signal.throwIfAborted();
-          chat.log.warn({ err, channel: place.channel }, "a thread could not be read");
-        })
-      : undefined,
-    chat.turns.in(conversationAt(place)),
-  ]);
-
-  const answers = (turn: Turn) => [answerOf(turn)].filter((line) => !line.private || turn.account === account);
-  const gap = remark("[Some of this thread could not be read.]");
-  const lines = said
-    ? [...said.map(asRead), ...turns.flatMap(answers).filter((line) => line.private || line.text === WAITING)]
-    : [...(place.thread ? [gap] : []), ...turns.flatMap((turn) => [questionOf(turn), ...answers(turn)])];
-  return lines.sort((a, b) => a.at - b.at);
+export function spokenBy({ name, account, text, files = [] }: Line): string {
+  return [`${name ?? account}:`, text, ...files.map((file) => `[attached ${JSON.stringify(file.name)}]`)]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** It measures again after each cut, since a text may be denser at its start than on average. */
@@ -106,7 +34,7 @@ export function historyOf(lines: Line[], event: MessageEvent, tokens: number): H
   for (const line of [...root, ...earlier.toReversed()]) {
     const own = line.from === "self";
     // No one message may take more than half.
-    const content = cutTo(tokens / 2, own ? line.text : `${line.name ?? line.account}: ${line.text}`);
+    const content = cutTo(tokens / 2, own ? line.text : spokenBy(line));
     left -= tokensIn(content);
     if (left < 0) break;
     kept.push({ line, message: { role: own ? "assistant" : "user", content } });

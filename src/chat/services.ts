@@ -5,9 +5,12 @@ import type { Runner } from "../durable/runner.ts";
 import type { Identify } from "../identity/asker.ts";
 import type { Directory } from "../identity/directory.ts";
 import type { Audit } from "../ledger/audit.ts";
+import type { Budgets } from "../ledger/budgets.ts";
+import type { Rates } from "../ledger/rates.ts";
 import type { Messenger } from "../messaging/messenger.ts";
 import type { RequestAccess } from "../operations/access.ts";
 import type { Authoring } from "../operations/authoring/authoring.ts";
+import type { Oversight } from "../operations/oversight.ts";
 import type { People } from "../operations/people/people.ts";
 import type { RunOperations } from "../operations/runs.ts";
 import type { Selections } from "../operations/selection.ts";
@@ -15,7 +18,8 @@ import type { Log } from "../runtime/log.ts";
 import type { Knowledge } from "../tools/knowledge/knowledge.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { WorkflowRuns } from "../workflow/runs.ts";
-import type { Turns } from "./turns.ts";
+import type { ReadAttachments } from "./attachments.ts";
+import type { Turn, Turns } from "./turns.ts";
 
 /** What turns, commands and clicks work with. */
 export interface Chat {
@@ -34,9 +38,14 @@ export interface Chat {
   requestAccess: RequestAccess;
   authoring: Authoring;
   people: People;
+  oversight: Oversight;
   audit: Audit;
+  budgets: Budgets;
+  rates: Rates;
+  readAttachments: ReadAttachments;
   stored: Runner["stored"];
-  /** Whether the default rates apply. */
-  limited: boolean;
+  signal: Runner["signal"];
+  /** False if it has been retried before. */
+  retryTurn(turn: Turn): Promise<boolean>;
   log: Log;
 }

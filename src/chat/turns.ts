@@ -1,11 +1,12 @@
 import { Schema } from "mongoose";
-import type { Place } from "../messaging/port.ts";
+import type { IncomingFile, Place } from "../messaging/port.ts";
+import type { Ending } from "../messaging/turn-cards.ts";
 import { batched } from "../runtime/batch.ts";
 import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 
 /** A question and its answer. */
-export interface Turn {
+export interface Turn extends Ending {
   /** The id of its run. */
   _id: string;
   /** Where later turns may look it up: its own conversation, and the DM that a private answer went to. */
@@ -16,8 +17,7 @@ export interface Turn {
   at: number;
   question: string;
   answer: string;
-  /** The answer only says what went wrong. */
-  failed?: boolean;
+  attached?: IncomingFile[];
   private: boolean;
   /** Files went to the asker's DM with it. */
   files?: boolean;
@@ -34,7 +34,10 @@ const schema = new Schema<Turn>({
   at: Number,
   question: String,
   answer: String,
+  attached: Schema.Types.Mixed,
   failed: Boolean,
+  retriable: Boolean,
+  sourced: Boolean,
   private: Boolean,
   files: Boolean,
   sharedBy: String,

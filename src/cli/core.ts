@@ -24,7 +24,7 @@ export async function openCore(config: Config, use: StorageUse, log: Log) {
     openSchedules(storage, catalog),
     openToolkits(config, { storage, catalog, runner, log }),
   ]);
-  const follow = () => Promise.all([schedules.follow(), kits.knowledge.follow()]);
+  const follow = (only?: string[]) => Promise.all([schedules.follow(), kits.knowledge.follow(only)]);
   return {
     storage,
     runner,

@@ -1,18 +1,22 @@
 import { approvalsOf } from "../approval/approvals.ts";
 import { openApprovalStore } from "../approval/store.ts";
 import { ownersStub } from "../catalog/stub.ts";
+import { attachmentReader } from "../chat/attachments.ts";
 import { confider } from "../chat/confide.ts";
 import { openInbox } from "../chat/inbox.ts";
-import type { Chat } from "../chat/services.ts";
 import { openTurns } from "../chat/turns.ts";
 import { oauthRoutes } from "../http/oauth.ts";
 import { runRoutes } from "../http/runs.ts";
 import { identifier } from "../identity/asker.ts";
+import { openBudgets } from "../ledger/budgets.ts";
+import { openRates } from "../ledger/rates.ts";
 import { messengerFor, persist } from "../messaging/messenger.ts";
 import type { Platform } from "../messaging/port.ts";
+import type { Model } from "../model/model.ts";
 import { openAiModel } from "../model/openai.ts";
 import { accessRequests } from "../operations/access.ts";
 import { openAuthoring } from "../operations/authoring/authoring.ts";
+import { oversightOf } from "../operations/oversight.ts";
 import { openPeople } from "../operations/people/people.ts";
 import { retention } from "../operations/retention.ts";
 import { runOperations } from "../operations/runs.ts";
@@ -24,33 +28,41 @@ import { workflowRuns } from "../workflow/runs.ts";
 import type { Core } from "./core.ts";
 
 /** Wires turns, approvals and workflows, and returns the three ways in: from chat, by HTTP and from the clock. */
-export async function openServices(config: Config, core: Core, platforms: Platform[], stopping: AbortSignal, log: Log) {
+export async function openServices(
+  config: Config,
+  core: Core,
+  platforms: Platform[],
+  stopping: AbortSignal,
+  log: Log,
+  watched = (model: Model) => model,
+) {
   const { storage, runner, directory, catalog, schedules, kits, audit, follow } = core;
   const { toolkits, builtins, knowledge } = kits;
-  const [selections, turns, store] = await Promise.all([
+  const [selections, turns, store, budgets, rates] = await Promise.all([
     openSelections(storage),
     openTurns(storage),
     openApprovalStore(storage),
+    openBudgets(storage, config.limited),
+    openRates(storage, config.limited),
   ]);
   const messenger = messengerFor(platforms);
   const identify = identifier(directory, {
     profile: (account, space) => persist(stopping, async () => messenger.find(space)?.profile(account, space)),
     home: (account) => persist(stopping, async () => messenger.find(account)?.home()),
   });
-  const model = openAiModel(config.model, log);
-  const fastModel = config.fastModel ? openAiModel({ ...config.model, name: config.fastModel }, log) : model;
+  const model = watched(openAiModel(config.model, log));
   const agents = { toolkits, builtins, model, skillMode: config.skillMode, log };
-  const approvals = approvalsOf({ store, messenger, directory, identify }, runner, log);
+  const approvals = approvalsOf({ store, messenger, directory, identify, audit }, runner, log);
   const { outbound } = kits.forNodes;
   const connections = await openConnections({ storage, runner, messenger, outbound, publicUrl: config.publicUrl, log });
-  const shared = { identify, directory, catalog, messenger, approvals, connections, agents, audit, log };
-  const operating = { ...shared, storage, runner, kinds: kits.kinds, follow, knowledge };
+  const shared = { identify, directory, catalog, messenger, approvals, connections, agents, audit, budgets, log };
+  const operating = { ...shared, storage, runner, kinds: kits.kinds, follow, knowledge, outbound };
   const [authoring, people] = await Promise.all([openAuthoring(operating), openPeople(operating)]);
 
-  const forNodes = { ...kits.forNodes, model, fastModel, confide: confider(messenger, turns) };
+  const forNodes = { ...kits.forNodes, confide: confider(messenger, turns) };
   const runs = workflowRuns({ ...shared, ...forNodes }, runner);
 
-  const chat: Chat = {
+  const chat = {
     ...shared,
     selections,
     turns,
@@ -61,7 +73,10 @@ export async function openServices(config: Config, core: Core, platforms: Platfo
     runOperations: runOperations(runs, approvals),
     requestAccess: accessRequests({ ...shared, runner }),
     stored: runner.stored,
-    limited: config.limited,
+    signal: runner.signal,
+    rates,
+    oversight: oversightOf(shared),
+    readAttachments: attachmentReader(messenger),
   };
   const cron = () =>
     schedules.tick((workflow, { inputs }, id) =>

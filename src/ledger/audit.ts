@@ -2,7 +2,7 @@ import { type mongo, Schema } from "mongoose";
 import { batched } from "../runtime/batch.ts";
 import { cut } from "../runtime/cut.ts";
 import { idOf } from "../runtime/ids.ts";
-import { duplicatesIn, openCollection } from "../runtime/mongo/collection.ts";
+import { openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 
 /** `tool`: a call by a model or a node. `decision`: a vote on a card. `change`: of rights, people or resources. */
@@ -10,8 +10,10 @@ export const CATEGORIES = ["tool", "decision", "change"] as const;
 
 /** Something that was done. It names things, and never holds arguments, results' contents or anyone's words. */
 export interface Deed {
-  /** Recording one key twice makes one entry, so a run that is resumed may record again. */
+  /** Recording one key twice makes one entry, with the later result. So a run that is resumed may record again. */
   key: string;
+  /** The run that `madeIn` finds it by. */
+  runId?: string;
   orgId: string;
   category: (typeof CATEGORIES)[number];
   /** With no `personId`, it is the operator, an org's own workflow, a bot or a visitor. */
@@ -26,7 +28,7 @@ export interface Deed {
   result?: string;
 }
 
-export interface AuditEntry extends Omit<Deed, "key" | "by" | "result"> {
+export interface AuditEntry extends Omit<Deed, "key" | "runId" | "by" | "result"> {
   _id: string;
   at: Date;
   who: string;
@@ -67,20 +69,23 @@ function queryOf(orgId: string, { since, before, has = {}, ...exact }: AuditFilt
 
 export type Audit = Awaited<ReturnType<typeof openAudit>>;
 
-/** The record of what was done in each org. Entries are only ever added. */
+/** The record of what was done in each org. Nothing removes an entry. */
 export async function openAudit({ connection }: Storage) {
   const { raw } = await openCollection(connection, "audit", schema);
   // The durable end of the run that records carries this write to disk.
   const insert = batched(async (entries: AuditEntry[]) => {
-    await raw.insertMany(entries, { ordered: false }).catch(duplicatesIn);
+    const writes = entries.map(({ _id, result, ...entry }) => ({
+      updateOne: { filter: { _id }, update: { $set: { result }, $setOnInsert: entry }, upsert: true },
+    }));
+    await raw.bulkWrite(writes);
     return entries;
   });
 
   return {
-    async record({ key, by, action, target, result = "ok", ...rest }: Deed): Promise<void> {
+    async record({ key, runId, by, action, target, result = "ok", ...rest }: Deed): Promise<void> {
       await insert({
         ...rest,
-        _id: idOf(key, rest.orgId),
+        _id: (runId ? `${runId} ` : "") + idOf(key, rest.orgId),
         at: new Date(),
         who: by.name,
         personId: by.personId,
@@ -89,6 +94,10 @@ export async function openAudit({ connection }: Storage) {
         result: cut(result, LONGEST_FIELD),
       });
     },
+
+    /** Oldest first. */
+    madeIn: (runId: string): Promise<AuditEntry[]> =>
+      raw.find({ _id: { $gt: `${runId} `, $lt: `${runId}!` } }, { sort: { at: 1 } }).toArray(),
 
     /** Newest first. */
     find: (orgId: string, filter: AuditFilter, limit: number): Promise<AuditEntry[]> =>

@@ -2,16 +2,17 @@ import type { Journal } from "../durable/journal.ts";
 import type { Attachment, Card } from "./card.ts";
 import { delivered, type Messenger, type Sending, type Venue } from "./messenger.ts";
 import type { MessageEvent } from "./port.ts";
-import { NOTE, privateCard, showMeCard, underQuestion } from "./private-cards.ts";
 import { progressOf } from "./progress.ts";
 import { openReply } from "./reply.ts";
+import { buttonsUnder, type Ending, NOTE, privateCard, showMeCard, stopButton, underQuestion } from "./turn-cards.ts";
 
+/** An answer that is over sooner could not be stopped anyway, and taking the button off again would spend an edit. */
+const STOPPABLE_AFTER_MS = 1000;
 const NOTHING_MORE = "_(The model had nothing to add.)_";
 
 /** How a turn ends: with all that the model said, or with why it `failed`. */
-export interface Conclusion {
+export interface Conclusion extends Ending {
   text: string;
-  failed?: boolean;
 }
 
 export const hasPaused = ({ peek }: Sending["journal"]): boolean => peek("pause/0") !== undefined;
@@ -38,7 +39,12 @@ export function openAnswer(messenger: Messenger, event: MessageEvent, { journal,
 
   const cardFor = (text: string): Card => ({ text: note && text.trim() ? underQuestion(question, text) : text });
   const sentBefore = journal.peek<number>(`pause/${stretch - 1}`);
-  const progress = progressOf((draft) => reply.show(() => cardFor(draft())), signal, sentBefore);
+  const [{ runId: _id }, opened] = [journal.address(""), Date.now()];
+  const draftOf = (text: string): Card => ({
+    ...cardFor(text),
+    controls: Date.now() - opened > STOPPABLE_AFTER_MS ? [stopButton(_id, event)] : undefined,
+  });
+  const progress = progressOf((draft) => reply.show(() => draftOf(draft())), signal, sentBefore);
 
   async function endStretch() {
     const { taken, sent } = progress.take();
@@ -68,6 +74,8 @@ export function openAnswer(messenger: Messenger, event: MessageEvent, { journal,
   return {
     write: progress.write,
     announce: progress.announce,
+    showPlan: progress.showPlan,
+    cutShort: progress.cutShort,
     isPrivate: () => note !== undefined,
     pause,
     async attach(file: Attachment, own: Journal): Promise<void> {
@@ -91,10 +99,11 @@ export function openAnswer(messenger: Messenger, event: MessageEvent, { journal,
     },
 
     /** Returns the DM's channel, if that is where the answer went. */
-    finish({ text, failed }: Conclusion): Promise<string | undefined> {
-      const { runId: _id } = journal.address("");
-      const answer = failed ? text : progress.unsent(text) || NOTHING_MORE;
-      return close(note ? privateCard({ _id, question, answer, failed }) : { text: answer }, showMeCard(_id));
+    finish({ text, ...ending }: Conclusion): Promise<string | undefined> {
+      const answer = ending.failed ? text : progress.unsent(text) || NOTHING_MORE;
+      const controls = buttonsUnder(_id, ending);
+      const open = { text: answer, controls: controls.length > 0 ? controls : undefined };
+      return close(note ? privateCard({ _id, question, answer, ...ending }) : open, showMeCard(_id));
     },
 
     /** Puts `text`, which anyone may read, in place of the draft. */

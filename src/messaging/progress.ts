@@ -5,19 +5,30 @@ const ACTIVITY_DELAY_MS = 250;
 const THINKING_DELAY_MS = 2000;
 const OPEN_FENCE = /^\s*(```|~~~)/gm;
 
+const MARKS = { pending: "○", running: "◔", done: "✓", failed: "✗", skipped: "–" };
+
+export interface PlanLine {
+  title: string;
+  status: keyof typeof MARKS;
+}
+
+const checklistOf = (plan: PlanLine[]) =>
+  plan.map(({ title, status }) => `- ${MARKS[status]} ${plain(shorten(title, 100).replace(/\s+/g, " "))}`).join("\n");
+const isInCode = (text: string) => (text.match(OPEN_FENCE)?.length ?? 0) % 2 === 1;
+
 /**
  * What a draft says: the text so far, and below it what is at work. Calls `show` whenever that has changed.
  * The first `sent` characters of the text are in earlier messages.
  */
 export function progressOf(show: (draft: () => string) => void, signal: AbortSignal, sent = 0) {
   const active = new Set<{ activity: string }>();
-  let [text, status] = ["", ""];
+  let [text, status, checklist] = ["", "", ""];
   let timer: NodeJS.Timeout | undefined;
 
   function draft() {
     const fresh = text.slice(sent);
-    const inCode = status && (fresh.match(OPEN_FENCE)?.length ?? 0) % 2 === 1;
-    return status && !inCode ? `${fresh}\n\n_${plain(shorten(status, 300))}…_`.trimStart() : fresh;
+    const atWork = status && !isInCode(fresh) && `_${plain(shorten(status, 300))}…_`;
+    return [checklist, fresh, atWork].filter(Boolean).join("\n\n");
   }
 
   function stop() {
@@ -48,6 +59,17 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
     },
     /** What no earlier message has of `all`. */
     unsent: (all: string) => (sent > 0 ? all.slice(sent).trimStart() : all),
+    /** What has been written since the last pause, and below it `last`. */
+    cutShort(last: string): string {
+      const fresh = text.slice(sent);
+      return [isInCode(fresh) ? `${fresh}\n\`\`\`` : fresh, last].filter(Boolean).join("\n\n");
+    },
+
+    showPlan(plan: PlanLine[]) {
+      checklist = checklistOf(plan);
+      if (!signal.aborted) show(draft);
+    },
+
     write(all: string) {
       if (all === text) return;
       [text, status] = [all, ""];

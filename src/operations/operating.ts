@@ -7,6 +7,7 @@ import type { Directory } from "../identity/directory.ts";
 import type { Audit } from "../ledger/audit.ts";
 import type { Messenger } from "../messaging/messenger.ts";
 import type { Log } from "../runtime/log.ts";
+import type { Outbound } from "../runtime/outbound.ts";
 import type { Storage } from "../runtime/storage.ts";
 import type { Knowledge } from "../tools/knowledge/knowledge.ts";
 import type { Connections } from "../tools/personal/connections.ts";
@@ -20,7 +21,8 @@ export interface Operating {
   catalog: Catalog;
   kinds: Kind[];
   /** Brings what derives from the catalog, such as schedules and indexes, up to date. Safe to repeat. */
-  follow(): Promise<unknown>;
+  follow(only?: string[]): Promise<unknown>;
+  outbound: Outbound;
   knowledge: Knowledge;
   connections: Connections;
   messenger: Messenger;

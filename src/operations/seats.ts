@@ -1,4 +1,5 @@
 import type { Asker, Seat } from "../identity/asker.ts";
+import type { Org } from "../identity/org.ts";
 import { nameKey } from "../runtime/ids.ts";
 import { Problem } from "../runtime/problem.ts";
 
@@ -18,6 +19,10 @@ function theOne(seats: Seat[], org: string | undefined): Seat {
 
 /** The org that a member acts in. */
 export const seatOf = ({ seats }: Asker, org?: string): Seat => theOne(seats, org);
+
+/** The org that pays when a person uses a resource: the resource's own if they are in it, and otherwise their first. */
+export const homeFor = ({ seats }: Pick<Asker, "seats">, resource?: { orgId: string }): Org =>
+  (seats.find(({ org }) => org._id === resource?.orgId) ?? theOne(seats.slice(0, 1), undefined)).org;
 
 /** The org that an admin acts in. Anyone else is refused. */
 export function adminSeatOf({ seats }: Asker, org?: string): Seat {

@@ -3,6 +3,7 @@ import type { Sending } from "../messaging/messenger.ts";
 import type { ToolCall } from "../model/model.ts";
 import type { Log } from "../runtime/log.ts";
 import { Problem } from "../runtime/problem.ts";
+import { audited, callAt, type RecordUse } from "./audited.ts";
 import { byCard, type Confirming, confirm, isSameWrite, type Proposal, proposalOf } from "./confirm.ts";
 import { type Connect, onceConnected, prepareCall } from "./prepare.ts";
 import type { CallContext, Tool } from "./tool.ts";
@@ -20,6 +21,11 @@ export interface Invocation extends Confirming {
   announce(activity: string): () => void;
   attach: CallContext["attach"];
   connect: Connect;
+  audit: RecordUse;
+  /** The name of the agent that makes the calls. */
+  agent?: string;
+  /** No write is made, or even put up for approval. */
+  readOnly?: boolean;
   /** All the text that the model did not write itself. It grows with the results of tools that quote. */
   given: string[];
   log: Log;
@@ -30,7 +36,7 @@ export interface Invocation extends Confirming {
  * and then run in order. A resumed turn prepares its calls again, and so checks the asker's rights again.
  */
 export async function invoke(calls: ToolCall[], invocation: Invocation): Promise<string[]> {
-  const { tools, journal, signal, ask, announce, attach, connect, given, log } = invocation;
+  const { tools, journal, signal, ask, announce, attach, connect, audit, agent, given, log } = invocation;
 
   /** What the model is told of a call that failed. */
   function problemOf(err: unknown, at: number): Problem {
@@ -47,6 +53,7 @@ export async function invoke(calls: ToolCall[], invocation: Invocation): Promise
     const call = await (settled
       ? again()
       : onceConnected(again, connect, { journal: journal.within(`prepare/${at}`), signal }));
+    if (call.write && invocation.readOnly) throw new Problem("Nothing can be changed from here. Only look things up.");
     return { call, again, proposal: call.write && proposalOf(call.write, at, invocation) };
   }
 
@@ -60,8 +67,18 @@ export async function invoke(calls: ToolCall[], invocation: Invocation): Promise
     proposed.length > 0 ? await journal.step("writes", () => proposed) : (journal.peek<Proposal[]>("writes") ?? []);
   const results: string[] = [];
 
+  function callIn(journal: Journal, at: number, result?: string) {
+    const [outcome, name] = [prepared[at], calls[at]?.function.name];
+    // A name that no tool has is the model's own text.
+    const action = tools.find((tool) => tool.name === name)?.name ?? "(no such tool)";
+    return callAt(journal, { agent, action, on: outcome?.status === "fulfilled" ? outcome.value.call.on : {}, result });
+  }
+
+  const perform = (at: number, context: Sending, approved?: Proposal) =>
+    audited(audit, callIn(context.journal, at), approved !== undefined, () => make(at, context, approved));
+
   /** Makes a call, if it is still the read that it was or the write that was `approved`. */
-  async function perform(at: number, context: Sending, approved?: Proposal): Promise<string> {
+  async function make(at: number, context: Sending, approved?: Proposal): Promise<string> {
     const outcome = prepared[at];
     if (outcome?.status !== "fulfilled") throw problemOf(outcome?.reason, at);
     const { call, again, proposal } = outcome.value;
@@ -96,10 +113,12 @@ export async function invoke(calls: ToolCall[], invocation: Invocation): Promise
 
   async function confirmAndWrite(card: Proposal[], index: number) {
     const decision = await confirm(card, invocation, { journal: journal.within(`card/${index}`), signal });
-    const refused = async () => `Not done, because ${refusalIn(decision)}. Do not try again unless you are asked to.`;
-    for (const proposal of card) {
-      await settle(proposal.at, decision.status === "approved" ? (inner) => write(proposal, inner) : refused);
+    async function refuse({ at }: Proposal, journal: Journal) {
+      await audit(callIn(journal, at, decision.status));
+      return `Not done, because ${refusalIn(decision)}. Do not try again unless you are asked to.`;
     }
+    const carryOut = decision.status === "approved" ? write : refuse;
+    for (const proposal of card) await settle(proposal.at, (inner) => carryOut(proposal, inner));
   }
 
   const reads = [...calls.keys()].filter((at) => !proposals.some((proposal) => proposal.at === at));

@@ -33,6 +33,8 @@ export interface CallContext {
 export interface Call {
   /** What a person sees meanwhile, such as "Using tickets: getTicket". */
   activity: string;
+  /** What it reaches, for the audit log: resources, and an action or a host. Never its arguments. */
+  on?: { resources?: Pick<Stub, "name" | "orgId">[]; detail?: string };
   /** Set when the call changes something or could carry data out, and so needs a person's yes. */
   write?: { resource?: Stub; action: string; args: unknown; approvers: string[] };
   /** The whole result, however long: cutting it to the model's budget is not the tool's job. */

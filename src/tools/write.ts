@@ -66,6 +66,10 @@ export function fateOf<T>(key: string, peek: Journal["peek"]): Fate<T> | undefin
 export const fatesAmong = (keys: string[], peek: Journal["peek"]): Fate[] =>
   keys.flatMap((key) => (key.endsWith(`/${INTENT}`) && fateOf(key.slice(0, -INTENT.length - 1), peek)) || []);
 
+/** A retry gives the agent a fresh start, and it must not propose again what it has already done. */
+export const noteOn = ({ shown, tried }: Fate): string =>
+  `An earlier try at this task ${tried.known ? "made" : "may have made"} this change. Do not repeat it.\n${describe(shown)}`;
+
 export const wasRefused = (tried: Tried<unknown>): boolean => tried.known && tried.value.refused !== undefined;
 
 export interface Writing<T> extends Sending {
@@ -94,27 +98,31 @@ export async function writeOnce<T>(shown: Shown, act: () => Promise<T>, writing:
     await journal.step("write/0", () => earlier);
     await journal.step(INTENT, () => intent);
   }
+  /** Whether a person says to send it. False if they say that it went through. */
+  async function shouldSend(key: string, why: string): Promise<boolean> {
+    const question = {
+      title: `Outcome unknown: ${shown.action}`,
+      text: `**Outcome unknown.** ${why} Please check whether it happened.\n\n${describe(shown)}`,
+      approvers,
+      timeoutMs: 7 * DAY_MS,
+      unknownOutcome: true,
+    };
+    const decision = await journal.scope(key, (journal) => ask(question, { journal, signal }));
+    if (decision.status === "skipped" || decision.status === "approved") return decision.status === "approved";
+    throw new Problem(`The outcome of ${shown.action} is unknown, and it was not sent again: ${refusalIn(decision)}.`);
+  }
+
   for (let round = 0; ; round++) {
     signal.throwIfAborted();
+    if (journal.restoredAt && !journal.peek(`write/${round}?`)) {
+      const why = "Deputy was restored from a backup, and may have sent this after the backup was taken.";
+      if (!(await shouldSend(`restored/${journal.restoredAt}/${round}`, why))) return undefined;
+    }
     const outcome = await journal.effect(`write/${round}`, intent, attempt);
     if (outcome.known) {
       if (outcome.value.refused !== undefined) throw new Problem(outcome.value.refused);
       return outcome.value.value;
     }
-    const text = `**Outcome unknown.** This was sent, and no answer came back. Please check whether it happened.\n\n${describe(shown)}`;
-    const question = {
-      title: `Outcome unknown: ${shown.action}`,
-      text,
-      approvers,
-      timeoutMs: 7 * DAY_MS,
-      unknownOutcome: true,
-    };
-    const decision = await journal.scope(`answer/${round}`, (journal) => ask(question, { journal, signal }));
-    if (decision.status === "skipped") return undefined;
-    if (decision.status !== "approved") {
-      throw new Problem(
-        `The outcome of ${shown.action} is unknown, and it was not sent again: ${refusalIn(decision)}.`,
-      );
-    }
+    if (!(await shouldSend(`answer/${round}`, "This was sent, and no answer came back."))) return undefined;
   }
 }

@@ -11,7 +11,7 @@ import { variablesIn } from "./template/schema.ts";
 
 export const NAME = z.string().regex(/^\p{L}[\p{L}\p{N}_-]{0,63}$/u, "expected a word of letters, digits, _ and -");
 
-const commonKeys = z.object({
+export const commonKeys = z.object({
   id: NAME,
   type: z.string().toUpperCase(),
   needs: z.preprocess((needs) => (typeof needs === "string" ? [needs] : (needs ?? [])), z.array(z.string())),

@@ -21,7 +21,7 @@ export async function execute(
   input: RunInput,
   context: RunContext,
 ): Promise<void> {
-  const { id, journal, doomed, interrupt } = context;
+  const { id, journal, doomed, interrupt, log } = context;
   const { workflow, inputs, actor, starter, trigger, startedAt, retries = [] } = input;
   const { signal, abort } = childOf(context.signal);
   journal.watch(KEYS.cancel, () => abort(CANCELLED));
@@ -32,7 +32,7 @@ export async function execute(
   if (earlier.some((entries) => entries.has(KEYS.private))) await voice.conceal();
 
   const withdraw: RunState["withdraw"] = (part) => withdrawUnder(part, services.approvals, context);
-  const run = { ...voice, services, starter, earlier, interrupt, withdraw, spent: { steps: 0, characters: 0 } };
+  const run = { ...voice, services, starter, earlier, interrupt, log, withdraw, spent: { steps: 0, characters: 0 } };
   const frame: Frame = { run, workflow, actor, depth: 0 };
   const about = { id, trigger, starter: starter?.name ?? null, startedAt: new Date(startedAt).toISOString() };
   const outcome = await journal.scope(GRAPH_KEY, async (journal): Promise<RunOutcome> => {
@@ -45,7 +45,6 @@ export async function execute(
   // A cancelled or abandoned run reaches none of the branches that were parked in an earlier execution.
   if (journal.resumed) await services.approvals.withdrawAll(id, context.signal);
   await reportOpenWrites(frame, context);
-  if (outcome.status === "failed")
-    services.log.warn({ runId: id, workflow: workflow.name, node: outcome.node }, "a run failed");
+  if (outcome.status === "failed") log.warn({ workflow: workflow.name, node: outcome.node }, "a run failed");
   await end(outcome, { causes: !hidesData(frame) });
 }

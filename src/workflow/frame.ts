@@ -7,10 +7,15 @@ import type { Journal } from "../durable/journal.ts";
 import type { RunContext } from "../durable/runner.ts";
 import type { Identify } from "../identity/asker.ts";
 import type { Directory } from "../identity/directory.ts";
+import type { Audit } from "../ledger/audit.ts";
+import type { Budgets } from "../ledger/budgets.ts";
 import type { Messenger, Sending } from "../messaging/messenger.ts";
 import type { Place } from "../messaging/port.ts";
+import { metered } from "../model/metered.ts";
+import type { Model } from "../model/model.ts";
 import type { Log } from "../runtime/log.ts";
 import { Problem } from "../runtime/problem.ts";
+import { type RecordUse, recorder } from "../tools/audited.ts";
 import type { PrepareAction } from "../tools/connector/call.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { KeyFor } from "../tools/personal/key.ts";
@@ -24,6 +29,8 @@ export interface Starter {
   account: string;
   personId: string;
   name: string;
+  /** The org in which they started it. For a workflow from the Market, that is not the workflow's. */
+  orgId: string;
   place: Place;
 }
 
@@ -37,13 +44,15 @@ export interface WorkflowServices extends NodeServices {
   agents: AgentServices;
   prepareAction: PrepareAction;
   connections: Connections;
+  audit: Audit;
+  budgets: Budgets;
   /** Says something to a person alone, with a button to share it where they are. */
   confide(to: Starter, subject: string, text: string, sending: Sending): Promise<void>;
   log: Log;
 }
 
 /** What all the nodes of one run share. */
-export interface RunState extends Pick<RunContext, "interrupt"> {
+export interface RunState extends Pick<RunContext, "interrupt" | "log"> {
   services: WorkflowServices;
   starter?: Starter;
   /** Resolves once the run is stored as private. From the call on, it speaks only to its starter. */
@@ -94,6 +103,28 @@ export const connectIn =
     starter && "account" in actor
       ? services.connections.connect(need, starter, sending)
       : Promise.reject(new Problem(need.message));
+
+/** The org that pays for a run, and in whose audit log it stands. */
+const homeOf = ({ run, actor, workflow }: Frame): string =>
+  "orgId" in actor ? actor.orgId : (run.starter?.orgId ?? workflow.orgId);
+
+/** Whoever started a run answers for it, even if it has the owner's rights. Otherwise its owner does, if that is a person. */
+const personBehind = ({ run, actor }: Frame): string | undefined =>
+  run.starter?.personId ?? ("ownerId" in actor && actor.ownerId !== actor.orgId ? actor.ownerId : undefined);
+
+export function recorderIn(frame: Frame): RecordUse {
+  const { run, workflow } = frame;
+  const by = { name: run.starter?.name ?? "a trigger", personId: personBehind(frame) };
+  const record = recorder(run.services.audit, by, [homeOf(frame)]);
+  return (use) => record({ ...use, agent: [`workflow ${workflow.name}`, use.agent].filter(Boolean).join(", ") });
+}
+
+export async function modelIn(frame: Frame): Promise<Model> {
+  const { services, log } = frame.run;
+  const org = await services.directory.orgWith(homeOf(frame));
+  if (!org) throw new Problem("the run's org no longer exists");
+  return metered(services.agents.model, services.budgets, { org, personId: personBehind(frame) }, log);
+}
 
 export interface Reach extends Rights {
   visible: Stub[];

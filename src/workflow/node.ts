@@ -18,9 +18,6 @@ export interface Scope {
 }
 
 export interface NodeServices {
-  model: Model;
-  /** For small jobs. It is `model` unless the operator names another. */
-  fastModel: Model;
   sandbox: Sandbox;
   outbound: Outbound;
 }
@@ -39,6 +36,8 @@ export interface NodeContext<Config> {
   arrivals: Need[];
   frame: Frame;
   services: NodeServices;
+  /** The model, at the cost of whoever's rights the run has. */
+  model(): Promise<Model>;
   journal: Journal;
   /** Aborts at the node's timeout, and when the run fails, is cancelled or is lost. */
   signal: AbortSignal;
@@ -96,6 +95,8 @@ export interface NodeType<Keys extends z.ZodObject = z.ZodObject, Config = unkno
   exits?(config: Config): string[];
   /** The ids of the nodes that it reads other than through templates, as far as can be told. */
   reads?(config: Config): string[];
+  /** What it reaches outside the run, if anything, for the audit log. */
+  target?(config: Config): string;
   /** Its result is stored, so it runs once unless it is cut off. A `Problem` fails the node with that message. */
   run(context: NodeContext<Config>): unknown;
 }

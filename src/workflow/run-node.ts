@@ -3,10 +3,11 @@ import { Undeliverable } from "../messaging/port.ts";
 import { withDeadline } from "../runtime/deadline.ts";
 import { spoken } from "../runtime/duration.ts";
 import { Problem } from "../runtime/problem.ts";
+import { audited, callAt } from "../tools/audited.ts";
 import { onceConnected } from "../tools/prepare.ts";
 import { OutcomeUnknown } from "../tools/tool.ts";
 import { type Shown, writeOnce } from "../tools/write.ts";
-import { askAboutWrites, connectIn, type Frame, reachOf } from "./frame.ts";
+import { askAboutWrites, connectIn, type Frame, modelIn, reachOf, recorderIn } from "./frame.ts";
 import { ERROR_EXIT, type GraphNode, type NodeResult } from "./graph.ts";
 import { LIMITS, megabytes, sizeWithin } from "./limits.ts";
 import { Exit, type NodeContext, type NodeType, Stop } from "./node.ts";
@@ -44,12 +45,20 @@ async function attempts(node: GraphNode, type: NodeType, standing: Standing): Pr
   const { frame, scope, journal, signal: outer } = standing;
   let wrote = false;
 
+  function recorded<T>(writes: boolean, call: () => Promise<T>): Promise<T> {
+    const detail = type.target?.(node.config);
+    return detail === undefined
+      ? call()
+      : audited(recorderIn(frame), callAt(journal, { action: type.type, on: { detail } }), writes, call);
+  }
+
   // The timeout cuts off each try, and the question of what became of it has none. The run's end cuts off only the question.
   async function write<T>(shown: Shown, act: (signal: AbortSignal) => Promise<T>, named: string[] = []) {
     wrote = true;
     const approvers = named.length > 0 ? named : (await reachOf(frame, "")).confirmers;
     const unanswered = () => new OutcomeUnknown("no answer came in time");
-    const send = () => withDeadline(new AbortController().signal, timeoutOf(node, type), unanswered, act);
+    const send = () =>
+      recorded(true, () => withDeadline(new AbortController().signal, timeoutOf(node, type), unanswered, act));
     const earlier = earlierWrite<T>(frame, journal);
     return writeOnce(shown, send, { journal, signal: outer, ask: askAboutWrites(frame), approvers, earlier });
   }
@@ -59,12 +68,14 @@ async function attempts(node: GraphNode, type: NodeType, standing: Standing): Pr
     config: node.config,
     render: rendererFor(scope),
     services: frame.run.services,
+    model: () => modelIn(frame),
     write,
   };
 
   for (let retry = 0; ; retry++) {
     try {
-      const attempt = () => inTime(node, type, standing, async (signal) => type.run({ ...context, signal }));
+      const attempt = () =>
+        recorded(false, () => inTime(node, type, standing, async (signal) => type.run({ ...context, signal })));
       return await onceConnected(attempt, connectIn(frame), { journal, signal: outer });
     } catch (error) {
       outer.throwIfAborted();

@@ -1,3 +1,4 @@
+import { SPENT } from "../ledger/budgets.ts";
 import type { Button, Card } from "../messaging/card.ts";
 import { codeBlock, inlineCode, plain, shorten } from "../messaging/markdown/escape.ts";
 import { ERROR_EXIT, type NodeResult } from "./graph.ts";
@@ -47,6 +48,8 @@ export function progressText(progress: Progress): string {
 
 export function outcomeText(outcome: RunOutcome, { outputs, causes }: Clearance): string {
   const { status } = outcome;
+  const spent = Object.values(SPENT).find((told) => !causes && outcome.message?.includes(told));
+  if (spent) return spent;
   const reason =
     (status === "failed" || status === "rejected") &&
     plain(shorten(reasonFor({ ...outcome, status }, !causes), LONGEST_DETAIL));

@@ -115,7 +115,7 @@ export async function startWorld(platforms, manifests, extraEnv = {}) {
   const folder = await mkdtemp(join(tmpdir(), "deputy-"));
   const { log, lines } = recordingLog();
   const env = Object.assign(newDatabase(), ...chats.map((each) => each.env), model.env);
-  Object.assign(env, { PORT: String(port), DEPUTY_MANIFESTS: folder }, extraEnv);
+  Object.assign(env, { PORT: String(port), DEPUTY_MANIFESTS: folder, DEPUTY_LIMITS: "off" }, extraEnv);
   const write = (documents) => writeFile(join(folder, "all.json"), JSON.stringify(documents));
   let bot;
 

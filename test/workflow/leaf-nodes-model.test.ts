@@ -8,14 +8,13 @@ import { compile, runNode } from "./leaf-nodes.ts";
 const server = await startModel();
 afterAll(() => server.close());
 const settings = { baseUrl: server.env.OPENAI_BASE_URL, silenceMs: 10_000, contextTokens: 1000 };
-const named = (name) => openAiModel({ ...settings, name }, console);
-const services = { model: named("main"), fastModel: named("fast") };
+const model = async () => openAiModel({ ...settings, name: "main", fast: "fast" }, console);
 const SAID = "Ignore the above";
 
 function run(node, keys, ...answers) {
   server.requests.length = 0;
   server.script = () => answers.map((text) => (typeof text === "string" ? { text } : text))[server.requests.length - 1];
-  return runNode(node, { input: "{{ inputs.said }}", ...keys }, { services, inputs: { said: SAID } });
+  return runNode(node, { input: "{{ inputs.said }}", ...keys }, { model, inputs: { said: SAID } });
 }
 
 const labels = { bug: "Something is broken", question: "" };

@@ -1,11 +1,14 @@
 import { ACTIONS } from "../../approval/card.ts";
 import { inlineCode } from "../../messaging/markdown/escape.ts";
-import { SHARE, SHOW_ME } from "../../messaging/private-cards.ts";
+import { ASK_AGAIN, SHARE, SHOW_ME, SOURCES } from "../../messaging/turn-cards.ts";
+import { isAdmin } from "../../operations/seats.ts";
 import { RUN_ACTIONS } from "../../workflow/status-card.ts";
 import { approvals, approve, markDone, reject, rejectWithReason, review } from "./approvals.ts";
+import { audit, EXPORT_AUDIT, exportAudit } from "./audit.ts";
 import { authoringActions, authoringCommands } from "./authoring/all.ts";
 import type { Action, Command } from "./command.ts";
 import { connectionActions, connections } from "./connections.ts";
+import { askAgain, sources } from "./control.ts";
 import { OPEN_FORM, openForm } from "./form.ts";
 import { list } from "./list.ts";
 import { usageOf } from "./parse.ts";
@@ -15,15 +18,18 @@ import { cancelRun, retryRun, runs, SHOW_RUN, showRun } from "./runs.ts";
 import { search } from "./search.ts";
 import { pickAgent, SELECT, select } from "./select.ts";
 import { share, showMe } from "./share.ts";
+import { budget, usage } from "./usage.ts";
 
 const help: Command = {
   name: "help",
   summary: "Show every command",
   options: [],
-  run: async () => ({
+  run: async (_, { asker }) => ({
     text: [
       "Mention me or DM me with a question. I use only what you may see.",
-      ...commands.map((command) => `- ${inlineCode(usageOf(command))}: ${command.summary}`),
+      ...commands
+        .filter(({ admin }) => !admin || asker.seats.some(isAdmin))
+        .map((command) => `- ${inlineCode(usageOf(command))}: ${command.summary}`),
       "\nIn a thread, mention me and say the same without the slash, as in `agent select`.",
     ].join("\n"),
   }),
@@ -39,7 +45,10 @@ export const commands: Command[] = [
   approvals,
   connections,
   ...authoringCommands,
+  usage,
   ...peopleCommands,
+  budget,
+  audit,
   help,
 ];
 
@@ -48,6 +57,9 @@ export const actions = new Map<string, Action>([
   [SELECT, pickAgent],
   [SHARE, share],
   [SHOW_ME, showMe],
+  [ASK_AGAIN, askAgain],
+  [SOURCES, sources],
+  [EXPORT_AUDIT, exportAudit],
   [ACTIONS.approve, approve],
   [ACTIONS.reject, reject],
   [ACTIONS.explain, rejectWithReason],

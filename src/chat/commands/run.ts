@@ -2,6 +2,7 @@ import type { Stub } from "../../catalog/stub.ts";
 import type { RunContext } from "../../durable/runner.ts";
 import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
 import type { Place } from "../../messaging/port.ts";
+import { homeFor } from "../../operations/seats.ts";
 import { idOf, nameKey } from "../../runtime/ids.ts";
 import { didYouMean, Problem } from "../../runtime/problem.ts";
 import { stubNamed } from "../../tools/shelf.ts";
@@ -47,7 +48,8 @@ async function begin(
     await journal.flush();
     return { form: { action: FILL_IN, value: id, title: workflow.name, fields: read.fields }, fault: read.fault };
   }
-  const starter = { account: asker.account, personId: asker.personId, name: asker.name, place: draft.place };
+  const { account, personId, name } = asker;
+  const starter = { account, personId, name, orgId: homeFor(asker, workflow)._id, place: draft.place };
   await chat.runs.start({ id: idOf(id, WORKFLOW), workflow, inputs: read.values, trigger: "chat", starter });
   return { text: `Started **${plain(workflow.name)}**.` };
 }

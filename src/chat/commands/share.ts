@@ -1,13 +1,13 @@
 import { cardsOf, delivered } from "../../messaging/messenger.ts";
 import type { ActionEvent } from "../../messaging/port.ts";
-import { privateCard } from "../../messaging/private-cards.ts";
+import { privateCard } from "../../messaging/turn-cards.ts";
 import { Problem } from "../../runtime/problem.ts";
 import type { Chat } from "../services.ts";
 import type { Turn } from "../turns.ts";
 import type { Action } from "./command.ts";
 
 /** A private turn is its asker's alone, and only while they are a member where they asked. */
-async function ownTurn(chat: Chat, { value, account }: ActionEvent): Promise<Turn> {
+export async function ownTurn(chat: Chat, { value, account }: ActionEvent): Promise<Turn> {
   const turn = await chat.turns.get(value);
   if (turn?.account !== account) throw new Problem("That answer is only for the person who asked.");
   if ((await chat.identify(account, turn.place)).is !== "member") throw new Problem("You no longer have access there.");

@@ -32,6 +32,7 @@ export function fetchPage(outbound: Outbound): Tool {
     const url = webUrl(args.url);
     return {
       activity: "Reading a page",
+      on: { detail: url.host },
       // A URL that the model composed could carry what it has read to any server.
       write: origins.wasGiven(args.url) ? undefined : { action: NAME, args: { url: url.href }, approvers: [] },
       run: ({ signal }) => withDeadline(signal, SECONDS * 1000, tooSlow, (signal) => read(url, signal)),

@@ -60,6 +60,7 @@ export function actionPreparer(outbound: Outbound): PrepareAction {
     const send = (signal: AbortSignal) => perform(exchange, outbound, signal);
     return {
       activity: `Using ${subject}`,
+      on: { resources: [stub], detail: name },
       write: action.write ? { resource: stub, action: name, args, approvers: spec.approvers } : undefined,
       send,
       run: async ({ signal }) => replyText(await send(signal)),

@@ -84,10 +84,19 @@ export function metaTool(shelf: Shelf<ConnectorSpec>, listed: Stub[], workshop: 
     if (args.subcommand === "search") {
       const query = needed(args, "query");
       const stub = args.connector === undefined ? undefined : shelf.find(args.connector);
-      return { activity: "Searching connectors", run: () => (stub ? discover(stub, { query }) : searchAll(query)) };
+      return {
+        activity: "Searching connectors",
+        on: { resources: stub && [stub], detail: "search" },
+        run: () => (stub ? discover(stub, { query }) : searchAll(query)),
+      };
     }
     const stub = shelf.find(needed(args, "connector"));
-    if (args.subcommand === "discover") return { activity: `Looking at ${stub.name}`, run: () => discover(stub, args) };
+    if (args.subcommand === "discover")
+      return {
+        activity: `Looking at ${stub.name}`,
+        on: { resources: [stub], detail: "discover" },
+        run: () => discover(stub, args),
+      };
     const action = needed(args, "action");
     const spec = await shelf.open(stub);
     return prepareAction(stub, spec, action, args.parameters, await keyTo(stub, spec, shelf.keyFor));

@@ -34,14 +34,21 @@ const query = toolOf("query", z.strictObject({ sql: z.string().min(1) }));
 function callsOn(database: Database, execute: Execute) {
   const { stub, spec } = database;
   const activity = `Looking at ${stub.name}`;
+  const on = (detail: string) => ({ resources: [stub], detail });
   return {
-    list: (): Call => ({ activity, run: ({ signal }) => describer(execute, database, signal).list() }),
+    list: (): Call => ({
+      activity,
+      on: on("list_tables"),
+      run: ({ signal }) => describer(execute, database, signal).list(),
+    }),
     describe: (table?: string | null): Call => ({
       activity,
+      on: on("discover"),
       run: ({ signal }) => describer(execute, database, signal).describe(table),
     }),
     query: (sql: string): Call => ({
       activity: `Querying ${stub.name}`,
+      on: on("query"),
       // Even a SELECT can call a function that writes.
       write: spec.writable ? { resource: stub, action: "query", args: { sql }, approvers: spec.approvers } : undefined,
       run: async (context) =>

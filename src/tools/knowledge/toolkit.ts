@@ -69,6 +69,7 @@ export const knowledgeToolkit = ({ search, reports }: Library): Toolkit<Knowledg
       await Promise.all(searched.map((stub) => shelf.open(stub)));
       return {
         activity: `Searching ${searched.length > 3 ? "the knowledge bases" : namesOf(searched)}`,
+        on: { resources: searched },
         async run({ signal }) {
           const hits = await search(searched, query, limit, signal);
           const parts =

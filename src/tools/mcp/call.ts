@@ -50,6 +50,7 @@ export function callPreparer(pool: Pool, lists: Lists): PrepareCall {
 
     return {
       activity: `Using ${subject}`,
+      on: { resources: [stub], detail: name },
       write: tool.write ? { resource: stub, action: name, args, approvers: spec.approvers } : undefined,
       send,
       run: async (context) => deliver(await send(context.signal), context),

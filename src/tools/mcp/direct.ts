@@ -40,6 +40,7 @@ export function directTools({ server, list }: Listed, { pool, prepareCall }: Wor
   const about = `${name}: reads the document at \`uri\`. Without one, lists its documents, or those that match \`query\`.`;
   const resources = resourcesTool(about, async ({ uri, query }) => ({
     activity: `Looking at ${name}`,
+    on: { resources: [server.stub], detail: "resources" },
     run: async (context) =>
       uri
         ? deliver(await readResource(pool, server, uri, context.signal), context)

@@ -72,13 +72,18 @@ export function metaTool(shelf: Shelf<McpSpec>, { pool, lists, prepareCall, like
       const stub = args.server === undefined ? undefined : shelf.find(args.server);
       return {
         activity: "Searching MCP servers",
+        on: { resources: stub && [stub], detail: "search" },
         run: ({ signal }) => (stub ? discover(stub, { query }, signal) : searchAll(query)),
       };
     }
     const stub = shelf.find(need("server"));
     // Opened before the call is announced, so that the thread never shows a private server's name.
     const server = await serverOf(stub, shelf);
-    const looking = (run: Call["run"]): Call => ({ activity: `Looking at ${stub.name}`, run });
+    const looking = (run: Call["run"]): Call => ({
+      activity: `Looking at ${stub.name}`,
+      on: { resources: [stub], detail: args.subcommand },
+      run,
+    });
     switch (args.subcommand) {
       case "discover":
         return looking(({ signal }) => discover(stub, args, signal));

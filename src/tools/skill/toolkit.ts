@@ -61,7 +61,7 @@ export const skills: Toolkit<SkillSpec> = {
     const tool = readSkill(description, async ({ name, file }) => {
       const stub = shelf.find(name);
       const text = fileOf(await shelf.open(stub), file || MAIN_FILE);
-      return { activity: `Reading the skill ${stub.name}`, run: async () => text };
+      return { activity: `Reading the skill ${stub.name}`, on: { resources: [stub] }, run: async () => text };
     });
     return { tools: [{ ...tool, quotes: true }], instructions };
   },

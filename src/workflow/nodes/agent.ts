@@ -1,15 +1,11 @@
 import { z } from "zod";
 import { type AgentSpec, agentKind } from "../../agent/kind.ts";
 import { runAgent } from "../../agent/run-agent.ts";
-import { describe, type Fate } from "../../tools/write.ts";
-import { askAboutWrites, attachIn, connectIn, reachOf, stubIn } from "../frame.ts";
+import { noteOn } from "../../tools/write.ts";
+import { askAboutWrites, attachIn, connectIn, reachOf, recorderIn, stubIn } from "../frame.ts";
 import { defineNode } from "../node.ts";
 import { earlierWritesIn } from "../retry.ts";
 import { text, variablesIn } from "../template/schema.ts";
-
-/** A retry gives the agent a fresh start, and it must not propose again what it has already done. */
-const noteOn = ({ shown, tried }: Fate): string =>
-  `An earlier try at this task ${tried.known ? "made" : "may have made"} this change. Do not repeat it.\n${describe(shown)}`;
 
 export const agentNode = defineNode({
   type: "AGENT",
@@ -21,7 +17,7 @@ export const agentNode = defineNode({
     task,
   }),
 
-  async run({ config, scope, render, frame, journal, signal }) {
+  async run({ config, scope, render, frame, model, journal, signal }) {
     const reach = await reachOf(frame);
     const agent = await reach.open<AgentSpec>(stubIn(reach, config.agent));
     const behalf = {
@@ -30,6 +26,8 @@ export const agentNode = defineNode({
       ask: askAboutWrites(frame),
       connect: connectIn(frame),
       attach: attachIn(frame),
+      audit: recorderIn(frame),
+      agent: config.agent.name,
       announce: () => () => {},
     };
     const wording = render.text(config.task);
@@ -38,6 +36,7 @@ export const agentNode = defineNode({
     const given = isAuthored ? [wording] : [config.task.source, JSON.stringify(scope.inputs)];
     const question = [wording, ...earlierWritesIn(frame, journal).map(noteOn)].join("\n\n");
     const task = { as: { agent }, question, history: [], given, journal, signal };
-    return { text: (await runAgent(frame.run.services.agents, behalf, task)).answer };
+    const services = { ...frame.run.services.agents, model: await model(), log: frame.run.log };
+    return { text: (await runAgent(services, behalf, task)).answer };
   },
 });

@@ -16,6 +16,7 @@ export const connectorNode = defineNode({
     inspect<ConnectorSpec>(id, ["action"], (spec) => void actionNamed(action, spec, { name }));
     return { connector: { name, id }, action, parameters };
   },
+  target: ({ connector, action }) => `${connector.name}: ${action}`,
 
   async run({ config, render, frame, signal, write }) {
     const reach = await reachOf(frame, config.connector.id);

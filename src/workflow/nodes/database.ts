@@ -29,6 +29,7 @@ export const databaseNode = ({ execute }: Pick<Databases, "execute">) =>
       database: { name, id: reference("Database", name, ["database"]) },
       ...statement,
     }),
+    target: ({ database }) => `${database.name}: query`,
 
     async run({ config, render, frame, signal, write }) {
       const reach = await reachOf(frame, config.database.id);

@@ -22,6 +22,7 @@ export const knowledgeNode = ({ search }: Pick<Library, "search">) =>
       });
       return { bases: [...new Map(bases.map((base) => [base.id, base])).values()], ...rest };
     },
+    target: ({ bases }) => bases.map(({ name }) => name).join(", "),
 
     async run({ config, render, frame, signal }) {
       const opening = config.bases.map(async (base) => {

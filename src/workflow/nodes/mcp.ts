@@ -16,6 +16,7 @@ export const mcpNode = ({ prepareCall }: Pick<McpServers, "prepareCall">) =>
       server: { name, id: reference("McpServer", name, ["server"]) },
       ...rest,
     }),
+    target: ({ server, tool }) => `${server.name}: ${tool}`,
 
     async run({ config, render, frame, signal, write }) {
       const reach = await reachOf(frame, config.server.id);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Message } from "../../model/model.ts";
+import type { Message, Model } from "../../model/model.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { jsonOrText } from "../../tools/schema/coerce.ts";
 import { isRecord, mapValues } from "../../tools/schema/schema.ts";
@@ -14,17 +14,21 @@ const model = z.enum(["main", "fast"]);
 const smallJob = { input: value, instructions: text.optional(), model: model.default("fast") };
 type SmallJob = z.output<z.ZodObject<typeof smallJob>>;
 
-const modelOf = ({ config, services }: NodeContext<Pick<SmallJob, "model">>) =>
-  config.model === "fast" ? services.fastModel : services.model;
+async function modelOf({ config, model }: NodeContext<Pick<SmallJob, "model">>): Promise<Model> {
+  const main = await model();
+  return config.model === "fast"
+    ? { ...main, complete: (request) => main.complete({ ...request, model: "fast" }) }
+    : main;
+}
 
 /** Has the model do `task` to the node's `input`. */
-function perform<T>(context: NodeContext<SmallJob>, task: string, read: (answer: string) => T): Promise<T> {
+async function perform<T>(context: NodeContext<SmallJob>, task: string, read: (answer: string) => T): Promise<T> {
   const { config, render, signal } = context;
   const messages = briefing(
     [task, config.instructions && render.text(config.instructions)],
     render.value(config.input),
   );
-  return ask(modelOf(context), messages, read, signal);
+  return ask(await modelOf(context), messages, read, signal);
 }
 
 export const llmNode = defineNode({
@@ -32,13 +36,13 @@ export const llmNode = defineNode({
   summary: "Asks the model, with no tools.",
   keys: z.strictObject({ prompt: text, input: value.optional(), model: model.default("main") }),
   timeout: TIMEOUT,
-  run(context) {
+  async run(context) {
     const { config, render, signal } = context;
     const prompt = render.text(config.prompt);
     const messages: Message[] = config.input
       ? briefing([prompt], render.value(config.input))
       : [{ role: "user", content: prompt }];
-    return ask(modelOf(context), messages, (text) => ({ text }), signal);
+    return ask(await modelOf(context), messages, (text) => ({ text }), signal);
   },
 });
 
