@@ -1,55 +1,66 @@
-import { type Client, RESTJSONErrorCodes, Routes } from "discord.js";
+import { RESTJSONErrorCodes, Routes } from "discord.js";
 import { z } from "zod";
-import type { Place, Said } from "../../src/messaging/port.ts";
+import { MOST_SAID, type Place, type Said, type Span } from "../../src/messaging/port.ts";
+import { withFileNames } from "../common/download.ts";
 import { type Api, tolerate } from "./api.ts";
-import { bare, tagged } from "./ids.ts";
+import { filesOf } from "./files.ts";
+import { bare, isLater, tagged } from "./ids.ts";
 import { isAutomated, isWritten, type Message, message, nameOf } from "./message.ts";
-import { readerIn } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 
 const PAGE = 100;
-const MOST = 200;
+const page = z.array(message);
 
-/** Newest first. A question whose thread has not been started yet has none. */
-async function latestIn(api: Api, thread: string): Promise<Message[]> {
+/**
+ * Newest first. Discord takes only one of `before` and `after`, and `after` starts from the old end, so this walks back.
+ * A question whose thread has not been started yet has none.
+ */
+export async function latestIn(api: Api, channel: string, span: Span): Promise<Message[]> {
+  const { after, limit = MOST_SAID } = span;
   const found: Message[] = [];
-  while (found.length < MOST) {
-    const before = found.at(-1)?.id;
-    const page = await api
-      .get(Routes.channelMessages(thread), z.array(message), { limit: String(PAGE), ...(before && { before }) })
+  while (found.length < limit) {
+    const [before, wanted] = [found.at(-1)?.id ?? span.before, Math.min(PAGE, limit - found.length)];
+    const sent = await api
+      .get(Routes.channelMessages(channel), page, { limit: String(wanted), ...(before && { before }) })
       .catch(tolerate(RESTJSONErrorCodes.UnknownChannel));
-    found.push(...(page ?? []));
-    if (page?.length !== PAGE) break;
+    const within = (sent ?? []).filter(({ id }) => !after || isLater(id, after));
+    found.push(...within);
+    if (within.length < wanted) break;
   }
   return found;
 }
 
-/** A thread has the id of its root, which lies in the parent channel or, for a forum post, in the thread itself. */
-async function messagesOf(api: Api, parent: string, thread: string): Promise<Message[]> {
+/** Newest first. A thread has the id of its root, which lies in the parent or, for a forum post, in the thread itself. */
+async function messagesOf(api: Api, parent: string, thread: string, span: Span): Promise<Message[]> {
+  if (span.after) return (await latestIn(api, thread, span)).filter(({ id }) => id !== thread);
   const rootIn = (channel: string) => api.get(Routes.channelMessage(channel, thread), message).catch(tolerate());
-  const [latest, starter] = await Promise.all([latestIn(api, thread), rootIn(parent)]);
-  const root =
-    starter ?? latest.find(({ id }) => id === thread) ?? (latest.length < MOST ? undefined : await rootIn(thread));
+  const [latest, starter] = await Promise.all([latestIn(api, thread, span), rootIn(parent)]);
+  const whole = latest.length < (span.limit ?? MOST_SAID);
+  const root = starter ?? latest.find(({ id }) => id === thread) ?? (whole ? undefined : await rootIn(thread));
   // On Discord one asks about a message by replying to it, so that message is part of the question.
-  const opening = [root?.referenced_message, root].flatMap((one) => one ?? []);
-  return [...opening, ...latest.filter(({ id }) => id !== thread).reverse()];
+  const opening = [root, root?.referenced_message].flatMap((one) => one ?? []);
+  return [...latest.filter(({ id }) => id !== thread), ...opening];
 }
 
 /** Messages with nothing to read are left out: without the content intent, that is most of them. */
-export async function readHistory(api: Api, client: Client, { space, channel, thread }: Place): Promise<Said[]> {
+export async function readHistory(api: Api, reader: Reader, place: Place, span: Span = {}): Promise<Said[]> {
+  const { space, channel, thread } = place;
   if (!space || !thread) return [];
-  const { self, read } = await readerIn(api, client, bare(space));
-  const messages = await messagesOf(api, bare(channel), thread);
-  return messages
-    .filter(isWritten)
-    .map(
-      (said): Said => ({
-        id: said.id,
-        at: said.timestamp,
-        from: said.author.id === self ? "self" : isAutomated(said) ? "bot" : "person",
-        account: tagged(said.author.id),
-        name: nameOf(said.author),
-        text: read(said),
-      }),
-    )
-    .filter(({ text }) => text);
+  const { self, read } = await reader.in(bare(space));
+
+  async function saidOf(said: Message): Promise<Said> {
+    const files = filesOf(said);
+    return {
+      id: said.id,
+      at: said.timestamp,
+      from: said.author.id === self ? "self" : isAutomated(said) ? "bot" : "person",
+      account: tagged(said.author.id),
+      name: nameOf(said.author),
+      text: withFileNames((await read(said)).value, files),
+      ...(files.length > 0 && { files }),
+      ...(said.edited_timestamp && { editedAt: said.edited_timestamp }),
+    };
+  }
+  const messages = await messagesOf(api, bare(channel), thread, span);
+  return (await Promise.all(messages.filter(isWritten).map(saidOf))).filter(({ text }) => text).reverse();
 }

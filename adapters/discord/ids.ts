@@ -8,6 +8,8 @@ export const tagged = (id: string): string => PREFIX + id;
 
 export const bare = (id: string): string => id.replace(PREFIX, "");
 
+export const isLater = (id: string, than: string): boolean => BigInt(id) > BigInt(than);
+
 /** Without a server, the channel is a DM, and Discord's DMs have no threads. */
 export function placeIn(guild: string | undefined, channel: string, thread: string | undefined): Place {
   if (!guild) return { channel: tagged(channel), direct: true };

@@ -14,11 +14,13 @@ import {
   MessageFlags,
 } from "discord.js";
 import { MAX_CHOICES } from "../../src/messaging/card.ts";
-import type { ChatEvent, Inbox, Place } from "../../src/messaging/port.ts";
+import type { ChatEvent, Inbox, IncomingFile, Place } from "../../src/messaging/port.ts";
 import { COMMAND } from "./command.ts";
+import { incoming } from "./files.ts";
 import { type Ticket, writeHandle } from "./handle.ts";
 import { placeIn, THREAD_TYPES, tagged } from "./ids.ts";
 import type { Members } from "./members.ts";
+import type { Reader } from "./reader.ts";
 import { shorten, triggerOf } from "./render.ts";
 import type { Responses } from "./responses.ts";
 
@@ -72,24 +74,45 @@ const fieldsIn = ({ components }: APIModalSubmission): Record<string, string> =>
     ),
   );
 
-function eventOf(
-  { type, data }: Interaction,
+const filesIn = ({ components, resolved }: APIModalSubmission): IncomingFile[] =>
+  components
+    .flatMap((field) =>
+      field.type === ComponentType.Label && field.component.type === ComponentType.FileUpload
+        ? field.component.values
+        : [],
+    )
+    .flatMap((id) => resolved?.attachments?.[id] ?? [])
+    .map((file) => incoming(file));
+
+async function eventOf(
+  { type, data, guild_id, channel }: Interaction,
+  reader: Reader,
   origin: Pick<ChatEvent, "id" | "account" | "place" | "handle">,
-): ChatEvent | undefined {
-  if (type === InteractionType.ModalSubmit)
-    return { ...origin, type: "action", ...triggerOf(data.custom_id), fields: fieldsIn(data) };
+): Promise<ChatEvent | undefined> {
+  if (type === InteractionType.ModalSubmit) {
+    const files = filesIn(data);
+    return {
+      ...origin,
+      type: "action",
+      ...triggerOf(data.custom_id),
+      fields: fieldsIn(data),
+      ...(files.length > 0 && { files }),
+    };
+  }
   if (type === InteractionType.MessageComponent) {
     return { ...origin, type: "action", ...triggerOf(data.custom_id, "values" in data ? data.values[0] : undefined) };
   }
   const command = data.type === ApplicationCommandType.ChatInput && subcommandIn(data);
   if (!command) return undefined;
-  const options = Object.fromEntries(command.options.map(({ name, value }) => [name, value]));
-  return { ...origin, type: "command", input: { name: command.name, options } };
+  const typed = Object.fromEntries(command.options.map(({ name, value }) => [name, value]));
+  const people = Object.values(data.resolved?.users ?? {});
+  const { value: options, mentioned } = await reader.options(typed, guild_id, channel?.id ?? "", people);
+  return { ...origin, type: "command", input: { name: command.name, options }, mentioned };
 }
 
 export function interactionReceiver(
   inbox: Inbox,
-  { members, responses }: { members: Members; responses: Responses },
+  { members, reader, responses }: { members: Members; reader: Reader; responses: Responses },
   stopped: AbortSignal,
 ) {
   async function suggest(interaction: APIApplicationCommandAutocompleteInteraction, account: string, place: Place) {
@@ -123,9 +146,9 @@ export function interactionReceiver(
       return suggest(interaction, account, place);
 
     const ticket = ticketOf(interaction);
-    const event = eventOf(interaction, { id, account, place, handle: writeHandle({ account, ticket }) });
     // Stopping cuts the wait short, so that whichever process takes over still has a token that works.
     const held = sleep(HOLD_MS, undefined, { signal: stopped }).catch(() => {});
+    const event = await eventOf(interaction, reader, { id, account, place, handle: writeHandle({ account, ticket }) });
     if (!event || !(await inbox.accept(event))) return;
     await held;
     await responses.defer(ticket);

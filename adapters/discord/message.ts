@@ -1,5 +1,5 @@
 // A message as Discord sends it, and what a reader sees of it.
-import { type Guild, MessageType } from "discord.js";
+import { MessageType } from "discord.js";
 import { z } from "zod";
 
 export const user = z.object({
@@ -27,16 +27,27 @@ const embed = z.object({
 
 const component = z.object({
   content: words,
+  custom_id: words,
   get components() {
     return z.array(component).optional();
   },
 });
 
+const attachment = z.object({
+  id: z.string().default(""),
+  filename: z.string(),
+  title: words,
+  content_type: words,
+  size: z.number().default(0),
+  url: z.string().default(""),
+});
+export type Attachment = z.infer<typeof attachment>;
+
 const body = z.object({
   content: z.string().default(""),
   embeds: z.array(embed).default([]),
   components: z.array(component).default([]),
-  attachments: z.array(z.object({ filename: z.string() })).default([]),
+  attachments: z.array(attachment).default([]),
 });
 
 export const message = body.extend({
@@ -45,6 +56,7 @@ export const message = body.extend({
   channel_id: z.string(),
   author: user,
   timestamp: z.string().transform(Date.parse),
+  edited_timestamp: z.string().transform(Date.parse).nullish(),
   webhook_id: z.string().optional(),
   mentions: z.array(user).default([]),
   mention_roles: z.array(z.string()).default([]),
@@ -73,7 +85,7 @@ const componentText = ({ content, components = [] }: z.infer<typeof component>):
   ...components.flatMap(componentText),
 ];
 
-const linesOf = ({ content, embeds, components, attachments }: z.infer<typeof body>) => [
+const linesOf = ({ content, embeds, components }: z.infer<typeof body>) => [
   content,
   ...embeds.flatMap(({ author, title, description, fields, footer }) => [
     author?.name,
@@ -83,26 +95,13 @@ const linesOf = ({ content, embeds, components, attachments }: z.infer<typeof bo
     footer?.text,
   ]),
   ...components.flatMap(componentText),
-  ...attachments.map(({ filename }) => `[file: ${filename}]`),
 ];
 
-/** All of a message's text, with names in place of ids. Mentions of the ids in `omit` are left out. */
-export function textOf(said: Message, guild: Guild | undefined, omit: string[]): string {
-  function nameFor(sigil: string, id: string): string | undefined {
-    if (sigil === "@&") return guild?.roles.cache.get(id)?.name;
-    if (sigil === "#") return guild?.channels.cache.get(id)?.name;
-    const mentioned = said.mentions.find((one) => one.id === id);
-    return mentioned && nameOf(mentioned);
-  }
-  return [said, ...said.message_snapshots.map((snapshot) => snapshot.message)]
-    .flatMap(linesOf)
-    .filter(Boolean)
-    .join("\n")
-    .replace(/<(@[!&]?|#)(\d+)>( ?)/g, (raw, sigil: string, id: string, space: string) => {
-      if (omit.includes(id)) return "";
-      const name = nameFor(sigil, id);
-      return name ? `${sigil.charAt(0)}${name}${space}` : raw;
-    })
-    .replace(/<a?(:\w+:)\d+>/g, "$1")
-    .trim();
-}
+const bodiesOf = (said: Message) => [said, ...said.message_snapshots.map((snapshot) => snapshot.message)];
+
+export const attachmentsOf = (said: Message): Attachment[] => bodiesOf(said).flatMap(({ attachments }) => attachments);
+
+/** All of a message's words, in Discord's own syntax. */
+export const textOf = (said: Message): string => bodiesOf(said).flatMap(linesOf).filter(Boolean).join("\n");
+
+export const isBlank = (said: Message): boolean => !textOf(said) && !attachmentsOf(said).length;

@@ -9,12 +9,14 @@ import { createChannels } from "./channels.ts";
 import { createClient, type DiscordSettings, isConnected, shardsUntil } from "./client.ts";
 import { commandDefinition } from "./command.ts";
 import { diagnose } from "./diagnose.ts";
+import { downloads } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { interactionReceiver } from "./interaction-events.ts";
 import { loginPacer } from "./logins.ts";
 import { createMembers } from "./members.ts";
 import { messageReceiver } from "./message-events.ts";
 import { createPosts } from "./posts.ts";
+import { createReader } from "./reader.ts";
 import { dialect } from "./render.ts";
 import { createResponses } from "./responses.ts";
 import { createThreads } from "./threads.ts";
@@ -24,7 +26,8 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
   const token = settings.token.replace(/^Bot\s+/i, "");
   const client = createClient(settings);
   const api = createApi(client.rest.setToken(token));
-  const threads = createThreads(api, client);
+  const reader = createReader(api, client);
+  const threads = createThreads(api, client, reader);
   const posts = createPosts(api, threads);
   const members = createMembers(api, client);
   const responses = createResponses(api, posts);
@@ -50,8 +53,12 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
     const body = commandDefinition(inbox.commands);
     await patiently(() => api.post(Routes.applicationCommands(application.id), { body }), stopped);
 
-    const parts = { api, client, log, members, posts, responses, threads };
-    listen(GatewayDispatchEvents.MessageCreate, messageReceiver(inbox, parts, stopped));
+    const parts = { api, client, log, members, posts, reader, responses, threads };
+    const messages = messageReceiver(inbox, parts, stopped);
+    listen(GatewayDispatchEvents.MessageCreate, messages.created);
+    listen(GatewayDispatchEvents.MessageUpdate, messages.updated);
+    listen(GatewayDispatchEvents.MessageDelete, messages.deleted);
+    listen(GatewayDispatchEvents.MessageDeleteBulk, messages.deleted);
     listen(GatewayDispatchEvents.InteractionCreate, interactionReceiver(inbox, parts, stopped));
     client.on(Events.Error, (err) => log.error({ err }, "the Discord client failed"));
     client.on(Events.ShardError, (err) => log.warn({ err }, "the connection to Discord failed"));
@@ -92,7 +99,8 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
     home: () => patiently(members.home, stopped),
     profile: members.profile,
     ...createChannels(api, members),
-    history: (place) => readHistory(api, client, place),
+    history: (place, span) => readHistory(api, reader, place, span),
+    ...downloads(api, settings.apiUrl),
     post: (to, card, { key }) => posts.post(to, card, key),
     upload: (to, file, { key }) => posts.upload(to, file, key),
     edit: posts.edit,

@@ -26,6 +26,7 @@ import { cut } from "../../src/runtime/cut.ts";
 import { bare } from "./ids.ts";
 
 const LONGEST_MESSAGE = 2000;
+const MOST_FILES = 10;
 const LONGEST_LABEL = 45;
 const LONGEST_MENTION = "<@18446744073709551615> ".length;
 /** Stands in where Discord refuses an empty string. */
@@ -100,17 +101,25 @@ export function messageBody({ text, controls = [], notify = [] }: Card) {
 export const modal = (form: Form): APIModalInteractionResponseCallbackData => ({
   custom_id: customId(0, form),
   title: shorten(form.title, 45),
-  components: form.fields.map(({ name, label, required = false, multiline, initial }) => ({
+  components: form.fields.map(({ name, label, required = false, multiline, initial, files }) => ({
     type: ComponentType.Label,
     label: shorten(label, LONGEST_LABEL),
     // A label is often a whole question, of which the line below it can hold more.
     ...(label.length > LONGEST_LABEL && { description: shorten(label, 100) }),
-    component: {
-      type: ComponentType.TextInput,
-      custom_id: name,
-      style: multiline ? TextInputStyle.Paragraph : TextInputStyle.Short,
-      required,
-      ...(initial && { value: shorten(initial, 4000) }),
-    },
+    component: files
+      ? {
+          type: ComponentType.FileUpload,
+          custom_id: name,
+          required,
+          min_values: Number(required),
+          max_values: MOST_FILES,
+        }
+      : {
+          type: ComponentType.TextInput,
+          custom_id: name,
+          style: multiline ? TextInputStyle.Paragraph : TextInputStyle.Short,
+          required,
+          ...(initial && { value: shorten(initial, 4000) }),
+        },
   })),
 });

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { type Api, refusalIn, refusedWith, tolerate } from "./api.ts";
 import { headlineOf, message } from "./message.ts";
-import { readerIn } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 import { shorten } from "./render.ts";
 
 const { ThreadAlreadyCreatedForMessage, UnknownChannel, UnknownMessage } = RESTJSONErrorCodes;
@@ -19,7 +19,7 @@ export type Threads = ReturnType<typeof createThreads>;
 
 const titleOf = (question: string): string => shorten(question.replace(/\s+/g, " ").trim() || "Question", 100);
 
-export function createThreads(api: Api, client: Client) {
+export function createThreads(api: Api, client: Client, reader: Reader) {
   const titles = new LRUCache<string, string>({ max: 1000 });
   const settled = new LRUCache<string, Destination>({ max: 1000 });
 
@@ -31,12 +31,8 @@ export function createThreads(api: Api, client: Client) {
     if (await api.get(Routes.channel(thread), z.object({ id: z.string() })).catch(tolerate(UnknownChannel)))
       return undefined;
     const root = await api.get(Routes.channelMessage(parent, thread), message);
-    const { read } = await readerIn(
-      api,
-      client,
-      client.guilds.cache.find(({ channels }) => channels.cache.has(parent))?.id,
-    );
-    return titleOf(headlineOf(root, read(root)));
+    const { read } = await reader.in(client.guilds.cache.find(({ channels }) => channels.cache.has(parent))?.id);
+    return titleOf(headlineOf(root, (await read(root)).value));
   }
 
   async function open(parent: string, thread: string): Promise<Destination> {

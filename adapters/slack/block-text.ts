@@ -1,5 +1,6 @@
 // Reads Block Kit as Markdown. Slack hands back our own markdown blocks as rich text, headers and tables.
 import { z } from "zod";
+import { asWritten, type Namer } from "../common/names.ts";
 import { link, toMarkdown } from "./mrkdwn.ts";
 
 const word = z.string().optional().catch(undefined);
@@ -49,32 +50,34 @@ function styled(text: string, style: Node["style"]): string {
   return text.replace(/\S(.*\S)?/s, (words) => marks.join("") + words + marks.toReversed().join(""));
 }
 
-function list({ elements = [], style, indent = 0, offset = 0 }: Node): string {
+function list({ elements = [], style, indent = 0, offset = 0 }: Node, name: Namer): string {
   const marker = (at: number) => (style === "ordered" ? `${offset + at + 1}.` : "-");
-  return elements.map((item, at) => `${"    ".repeat(indent)}${marker(at)} ${read(item)}`).join("\n");
+  return elements.map((item, at) => `${"    ".repeat(indent)}${marker(at)} ${read(item, name)}`).join("\n");
 }
 
-function table(rows: Node[][]): string {
-  const [head = [], ...body] = rows.map((row) => row.map((cell) => read(cell).replaceAll("\n", " ")));
+function table(rows: Node[][], name: Namer): string {
+  const [head = [], ...body] = rows.map((row) => row.map((cell) => read(cell, name).replaceAll("\n", " ")));
   return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-function read(part: Node): string {
-  const text = typeof part.text === "object" ? read(part.text) : (part.text ?? "");
-  const children = () => [...(part.fields ?? []), ...(part.elements ?? [])].map(read);
+function read(part: Node, name: Namer): string {
+  const text = typeof part.text === "object" ? read(part.text, name) : (part.text ?? "");
+  const children = () => [...(part.fields ?? []), ...(part.elements ?? [])].map((child) => read(child, name));
   switch (part.type) {
     case "mrkdwn":
-      return toMarkdown(text);
+      return toMarkdown(text, name);
     case "text":
       return styled(text, part.style);
     case "link":
       return link(part.url ?? "", text);
     case "user":
+      return name("account", part.user_id ?? "");
     case "usergroup":
-    case "broadcast":
-      return `@${part.user_id ?? part.usergroup_id ?? part.range}`;
+      return name("group", part.usergroup_id ?? "");
     case "channel":
-      return `#${part.channel_id}`;
+      return name("channel", part.channel_id ?? "");
+    case "broadcast":
+      return `@${part.range}`;
     case "emoji":
       return `:${part.name}:`;
     case "header":
@@ -88,13 +91,19 @@ function read(part: Node): string {
     case "rich_text_preformatted":
       return `\`\`\`${part.language ?? ""}\n${children().join("")}\n\`\`\``;
     case "rich_text_list":
-      return list(part);
+      return list(part, name);
     // Controls are not part of what was said, unless they lead somewhere.
     case "button":
       return part.url ? link(part.url, text) : "";
     default:
-      return part.rows ? table(part.rows) : joined([text, part.alt_text, part.fallback, ...children()], "\n");
+      return part.rows ? table(part.rows, name) : joined([text, part.alt_text, part.fallback, ...children()], "\n");
   }
 }
 
-export const blockText = (blocks: unknown): string => (blocks ? joined(nodes.parse(blocks).map(read), "\n\n") : "");
+export const blockText = (blocks: unknown, name = asWritten): string =>
+  blocks
+    ? joined(
+        nodes.parse(blocks).map((block) => read(block, name)),
+        "\n\n",
+      )
+    : "";

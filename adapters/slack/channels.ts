@@ -1,6 +1,7 @@
 // Who is in a channel, and whether another company is.
 import { z } from "zod";
 import type { Platform } from "../../src/messaging/port.ts";
+import { PRIVATE_CHANNEL } from "../common/names.ts";
 import { type SlackApi, tolerate } from "./api.ts";
 import { cached } from "./cached.ts";
 import { bare, isDm } from "./ids.ts";
@@ -16,6 +17,7 @@ const noDm = tolerate("user_not_found", "user_not_visible", "user_disabled", "ca
 const flag = z.boolean().default(false);
 const info = z.object({
   channel: z.object({
+    name: z.string().optional(),
     is_private: flag,
     is_mpim: flag,
     is_ext_shared: flag,
@@ -25,14 +27,20 @@ const info = z.object({
 });
 const page = z.object({ members: z.array(z.string()).default([]) });
 
-export function channels(api: SlackApi): Pick<Platform, "isExternal" | "sees"> {
+export interface Channels extends Pick<Platform, "isExternal" | "sees"> {
+  /** The name that any member of the workspace may know it by. */
+  nameOf(id: string): Promise<string | undefined>;
+}
+
+export function channels(api: SlackApi): Channels {
   const kinds = cached(async (id) => {
     const answer = await api.conversations.info({ channel: id }).catch(unreadable);
     // What cannot be read gets the answers that give the least away.
     if (!answer) return { readable: false, open: false, external: true };
-    const { is_private, is_mpim, is_ext_shared, is_pending_ext_shared, pending_shared } = info.parse(answer).channel;
+    const { name, is_private, is_mpim, is_ext_shared, is_pending_ext_shared, pending_shared } =
+      info.parse(answer).channel;
     const external = is_ext_shared || is_pending_ext_shared || pending_shared.length > 0;
-    return { readable: true, open: !is_private && !is_mpim, external };
+    return { readable: true, name, open: !is_private && !is_mpim, external };
   });
 
   const rosters = cached(async (channel) => {
@@ -44,6 +52,10 @@ export function channels(api: SlackApi): Pick<Platform, "isExternal" | "sees"> {
   }, MOST_ROSTERS);
 
   return {
+    async nameOf(id) {
+      const { open, name } = await kinds.get(id);
+      return open ? name : PRIVATE_CHANNEL;
+    },
     isExternal: async (channel) => !isDm(channel) && (await kinds.get(bare(channel))).external,
 
     /** Any full member can read a public channel, but a mention there notifies only those who have joined it. */

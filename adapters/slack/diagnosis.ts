@@ -11,6 +11,7 @@ export const SCOPES = {
   "channels:read": "tell who is in a public channel, or whether it is shared",
   "chat:write": "answer",
   commands: "offer /agent",
+  "files:read": "read the files that people send",
   "files:write": "attach files and charts",
   "groups:history": "read threads in private channels",
   "groups:read": "tell who is in a private channel, or whether it is shared",
@@ -21,7 +22,7 @@ export const SCOPES = {
   "usergroups:read": "follow user groups",
   "users:read": "tell members from guests",
 };
-const OPTIONAL_SCOPES: (keyof typeof SCOPES)[] = ["files:write", "usergroups:read"];
+const OPTIONAL_SCOPES: (keyof typeof SCOPES)[] = ["files:read", "files:write", "usergroups:read"];
 
 const APPS = "At https://api.slack.com/apps open your app";
 const WHERE_TO_FIND = {

@@ -1,7 +1,10 @@
 import type { webApi } from "@slack/bolt";
 import type { Profile } from "../../src/messaging/port.ts";
+import { createNames, type Kind, type Names } from "../common/names.ts";
 import { tolerate } from "./api.ts";
 import { cached } from "./cached.ts";
+import { type Channels, channels } from "./channels.ts";
+import { fileReader } from "./files.ts";
 import { bare, qualified } from "./ids.ts";
 import type { Workspace } from "./installation.ts";
 
@@ -16,6 +19,9 @@ const belongsTo = (user: User, team: string): boolean =>
   !user.is_stranger && (user.team_id === team || Boolean(user.enterprise_user?.teams?.includes(team)));
 
 export interface Directory {
+  channels: Channels;
+  names: Names;
+  readFiles: ReturnType<typeof fileReader>;
   profile(account: string, space: string): Promise<Profile>;
   /** Without calling Slack. */
   knownName(user: string): string | undefined;
@@ -23,7 +29,7 @@ export interface Directory {
   forgetGroups(): void;
 }
 
-/** Who is who in the workspace. */
+/** Who is who, and what is what, in the workspace. */
 export function createDirectory({ api, installation }: Workspace): Directory {
   const users = cached(async (user): Promise<User> => {
     const answer = await api.users.info({ user }).catch(tolerate("user_not_found", "user_not_visible"));
@@ -31,10 +37,20 @@ export function createDirectory({ api, installation }: Workspace): Directory {
   });
   const groups = cached(async (team_id) => {
     const answer = await api.usergroups.list({ team_id, include_users: true }).catch(tolerate(...NO_USER_GROUPS));
-    return (answer?.usergroups ?? []).flatMap(({ id, users }) =>
-      id ? [{ id: qualified(id), members: new Set(users) }] : [],
+    return (answer?.usergroups ?? []).flatMap(({ id, handle, users }) =>
+      id ? [{ id: qualified(id), handle, members: new Set(users) }] : [],
     );
   });
+
+  const rooms = channels(api);
+
+  async function lookUp(kind: Kind, id: string): Promise<string | undefined> {
+    if (kind === "account") return nameOf(await users.get(id));
+    if (kind === "channel") return rooms.nameOf(id);
+    const { team } = await installation();
+    return team && (await groups.get(team)).find((group) => group.id === qualified(id))?.handle;
+  }
+  const names = createNames(qualified, lookUp);
 
   async function profile(account: string, space: string): Promise<Profile> {
     const [id, team, me] = [bare(account), bare(space), await installation()];
@@ -59,9 +75,15 @@ export function createDirectory({ api, installation }: Workspace): Directory {
   }
 
   return {
+    channels: rooms,
+    names,
+    readFiles: fileReader(api),
     profile,
-    knownName: (user) => nameOf(users.cache.peek(user, { allowStale: true })),
-    forgetUser: (user) => users.cache.delete(user),
+    knownName: (user) => nameOf(users.cache.peek(user, { allowStale: true })) ?? names.known(user),
+    forgetUser(user) {
+      users.cache.delete(user);
+      names.forget(user);
+    },
     forgetGroups: () => groups.cache.clear(),
   };
 }

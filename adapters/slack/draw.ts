@@ -1,7 +1,7 @@
 // Cards and forms as Block Kit.
 
 import type { types } from "@slack/bolt";
-import type { Card, Control, Form } from "../../src/messaging/card.ts";
+import type { Card, Control, Field, Form } from "../../src/messaging/card.ts";
 import { cut } from "../../src/runtime/cut.ts";
 import { refusedWith } from "./api.ts";
 import { defuse } from "./dialect.ts";
@@ -68,22 +68,30 @@ export async function sendCard<T>(card: Card, send: (drawing: Drawing) => Promis
   }
 }
 
-export const drawForm = (form: Form, private_metadata: string): types.ModalView => ({
+function drawField({ name, label, required, multiline, initial, files }: Field): types.InputBlock {
+  const initial_value = initial ? cut(initial, LONGEST.fieldValue) : undefined;
+  return {
+    type: "input",
+    block_id: name,
+    label: plain(label, LONGEST.fieldLabel),
+    optional: !required,
+    element: files
+      ? { type: "file_input", action_id: FIELD_ACTION }
+      : { type: "plain_text_input", action_id: FIELD_ACTION, multiline, initial_value },
+  };
+}
+
+const noUploads = ({ label }: Field): types.SectionBlock => ({
+  type: "section",
+  text: plain(`${label}: to take files here, the Slack app needs the scope files:read.`, LONGEST.fieldLabel),
+});
+
+/** A file input needs a scope, and the rest of the form does not. */
+export const drawForm = (form: Form, private_metadata: string, takesFiles: boolean): types.ModalView => ({
   type: "modal",
   callback_id: packTrigger(form),
   private_metadata,
   title: plain(form.title, LONGEST.title),
   submit: plain("Submit", LONGEST.title),
-  blocks: form.fields.map(({ name, label, required, multiline, initial }) => ({
-    type: "input",
-    block_id: name,
-    label: plain(label, LONGEST.fieldLabel),
-    optional: !required,
-    element: {
-      type: "plain_text_input",
-      action_id: FIELD_ACTION,
-      multiline,
-      initial_value: initial ? cut(initial, LONGEST.fieldValue) : undefined,
-    },
-  })),
+  blocks: form.fields.map((field) => (field.files && !takesFiles ? noUploads(field) : drawField(field))),
 });

@@ -29,7 +29,7 @@ function pairingTwins(inbox: Inbox) {
 
 /** Takes each payload to the inbox or the directory. */
 export function intake(inbox: Inbox, me: Installation, directory: Directory, log: Log): Receive {
-  const messageEvent = messageReader(me);
+  const { eventOf, amendmentOf } = messageReader(me, directory);
   const acceptMention = pairingTwins(inbox);
 
   /** In a shared channel a payload's team may be its sender's, so it counts only for a token that has none. */
@@ -39,15 +39,20 @@ export function intake(inbox: Inbox, me: Installation, directory: Directory, log
     return { space, channel: qualified(channel), direct: isDm(channel) };
   }
 
-  function onEvent({ event, is_ext_shared_channel, context_team_id, team_id }: EventCallback) {
+  async function onEvent({ event, is_ext_shared_channel, context_team_id, team_id }: EventCallback) {
     if (event.type === "user_change") return directory.forgetUser(event.user.id);
     if (event.type !== "message" && event.type !== "app_mention") return directory.forgetGroups();
     const place = placeOf(event.channel, context_team_id ?? team_id);
-    const message = messageEvent(event, is_ext_shared_channel ? { ...place, external: true } : place);
+    if (is_ext_shared_channel) place.external = true;
+    if (event.subtype === "message_changed" || event.subtype === "message_deleted") {
+      const change = inbox.amend && (await amendmentOf(event, place));
+      return change && inbox.amend?.(change);
+    }
+    const message = await eventOf(event, place);
     return message && (message.mentions === "bot" ? acceptMention(message, event.type) : inbox.accept(message));
   }
 
-  function route(body: unknown) {
+  async function route(body: unknown) {
     const { data, error } = payload.safeParse(body);
     // Sending it again would not help, so it is acknowledged.
     if (!data) return log.debug({ at: error.issues[0]?.path }, "ignored a Slack payload of an unknown shape");
@@ -61,7 +66,7 @@ export function intake(inbox: Inbox, me: Installation, directory: Directory, log
         return submission && inbox.accept(submission);
       }
       default:
-        return inbox.accept(commandEvent(data, placeOf(data.channel_id, data.team_id)));
+        return inbox.accept(await commandEvent(data, placeOf(data.channel_id, data.team_id), directory));
     }
   }
 

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { asWritten, type Namer } from "../common/names.ts";
 import { blockText, joined } from "./block-text.ts";
+import { slackFile } from "./files.ts";
 import type { Installation } from "./installation.ts";
 import { toMarkdown } from "./mrkdwn.ts";
 
@@ -39,10 +41,8 @@ export const slackMessage = z.object({
   text: z.string().catch(""),
   blocks: z.unknown().optional(),
   attachments: z.array(attachment).optional().catch(undefined),
-  files: z
-    .array(z.object({ name: words }))
-    .optional()
-    .catch(undefined),
+  files: z.array(slackFile).optional().catch(undefined),
+  edited: z.object({ ts: words }).optional().catch({}),
   metadata: z
     .object({ event_payload: z.object({ key: words }) })
     .optional()
@@ -72,16 +72,17 @@ export const signatureOf = ({ username, bot_profile, user_profile }: SlackMessag
 export const isPreview = ({ from_url, is_msg_unfurl }: z.infer<typeof attachment>): boolean =>
   Boolean(from_url) && !is_msg_unfurl;
 
-function attachmentText(part: z.infer<typeof attachment>): string {
+function attachmentText(part: z.infer<typeof attachment>, name: Namer): string {
   const title = part.title && part.title_link ? `<${part.title_link}|${part.title}>` : part.title;
   const fields = (part.fields ?? []).map((field) => joined([field.title, field.value], ": "));
   const legacy = joined([part.pretext, part.author_name, title, part.text, ...fields, part.footer], "\n");
-  return joined([toMarkdown(legacy), blockText(part.blocks)], "\n") || toMarkdown(part.fallback ?? "");
+  return (
+    joined([toMarkdown(legacy, name), blockText(part.blocks, name)], "\n") || toMarkdown(part.fallback ?? "", name)
+  );
 }
 
-/** All that a reader sees, as Markdown. A person's `text` is whole; beside a bot's blocks it is only a summary. */
-export function textOf(message: SlackMessage): string {
-  const body = (isFromBot(message) && blockText(message.blocks)) || toMarkdown(message.text);
-  const files = (message.files ?? []).map(({ name }) => `[file: ${name ?? "unnamed"}]`);
-  return joined([body.trim(), ...(message.attachments ?? []).map(attachmentText), ...files], "\n\n");
+/** All its words, as Markdown. A person's `text` is whole; beside a bot's blocks it is only a summary. */
+export function textOf(message: SlackMessage, name = asWritten): string {
+  const body = (isFromBot(message) && blockText(message.blocks, name)) || toMarkdown(message.text, name);
+  return joined([body.trim(), ...(message.attachments ?? []).map((part) => attachmentText(part, name))], "\n\n");
 }

@@ -1,4 +1,6 @@
 // Slack's own syntax for text: https://docs.slack.dev/messaging/formatting-message-text
+import { asWritten, type Namer } from "../common/names.ts";
+
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
 export const escapeText = (text: string): string =>
@@ -11,19 +13,24 @@ export function link(url: string, label?: string): string {
   return typed ? label : `[${label}](${url})`;
 }
 
-function token(target: string, label?: string): string {
+const unescaped = (text: string): string => text.replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
+
+function token(name: Namer, target: string, label?: string): string {
   const [sigil, id] = [target.charAt(0), target.slice(1)];
-  if (sigil === "@" || sigil === "#") return sigil + (label || id);
+  if (sigil === "@") return name("account", id, label);
+  // The label may be a private channel's name, which Slack shows only to its members.
+  if (sigil === "#") return name("channel", id);
   if (sigil !== "!") return link(target, label);
   if (id.startsWith("date^")) return label ?? "";
-  return `@${label?.replace(/^@/, "") || id.replace("subteam^", "")}`;
+  const handle = label?.replace(/^@/, "");
+  return id.startsWith("subteam^") ? name("group", id.replace("subteam^", ""), handle) : `@${handle || id}`;
 }
 
 /** Links, mentions and entities become plain Markdown. Emphasis stays as typed, since `*` is as often a wildcard. */
-export const toMarkdown = (mrkdwn: string): string =>
-  mrkdwn
-    .replace(/<([^<>|\s]+)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => token(target, label))
-    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
+export const toMarkdown = (mrkdwn: string, name = asWritten): string =>
+  mrkdwn.replace(/<([^<>|\s]+)(?:\|([^<>]*))?>|&\w+;/g, (found, target?: string, label?: string) =>
+    target ? token(name, unescaped(target), label && unescaped(label)) : unescaped(found),
+  );
 
 export const mentionsAnyone = (mrkdwn: string): boolean => /<(@|!(channel|here|everyone|subteam))/.test(mrkdwn);
 

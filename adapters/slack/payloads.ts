@@ -1,5 +1,6 @@
 // What Slack sends, over either transport, cut down to what is read. Bolt gives these no types until it has routed them.
 import { z } from "zod";
+import { slackFile } from "./files.ts";
 import { slackMessage } from "./message.ts";
 
 const id = z.object({ id: z.string() });
@@ -7,7 +8,10 @@ const id = z.object({ id: z.string() });
 const messageEvent = slackMessage.extend({
   type: z.enum(["message", "app_mention"]),
   channel: z.string(),
-  edited: z.unknown().optional(),
+  /** Of `message_changed` and `message_deleted`. */
+  message: slackMessage.optional().catch(undefined),
+  previous_message: slackMessage.optional().catch(undefined),
+  deleted_ts: z.string().optional(),
 });
 
 const eventCallback = z.object({
@@ -56,13 +60,15 @@ const blockActions = z.object({
   trigger_id: z.string(),
 });
 
+const fieldState = z.object({ value: z.string().nullish(), files: z.array(slackFile).nullish() });
+
 const viewSubmission = z.object({
   type: z.literal("view_submission"),
   user: id,
   view: id.extend({
     callback_id: z.string(),
     private_metadata: z.string(),
-    state: z.object({ values: z.record(z.string(), z.record(z.string(), z.object({ value: z.string().nullish() }))) }),
+    state: z.object({ values: z.record(z.string(), z.record(z.string(), fieldState)) }),
   }),
 });
 

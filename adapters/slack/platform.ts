@@ -3,10 +3,10 @@ import type { Finding } from "../../src/runtime/finding.ts";
 import type { Log } from "../../src/runtime/log.ts";
 import { Problem } from "../../src/runtime/problem.ts";
 import { clientOptions, SlackApi } from "./api.ts";
-import { channels } from "./channels.ts";
 import { NO_TRANSPORT, scopeFindings, tokenFault, tokenFinding } from "./diagnosis.ts";
 import { dialect, pace } from "./dialect.ts";
 import { createDirectory } from "./directory.ts";
+import { downloads } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { qualified } from "./ids.ts";
 import { readInstallation, workspaceOf } from "./installation.ts";
@@ -77,11 +77,13 @@ export function slackPlatform(settings: SlackSettings, log: Log): Platform & Pic
       return team && qualified(team);
     },
     profile: directory.profile,
-    history: (place) => readHistory(workspace, place, directory.knownName),
-    ...channels(api),
+    history: (place, span) => readHistory(workspace, directory, place, span),
+    isExternal: directory.channels.isExternal,
+    sees: directory.channels.sees,
+    ...downloads(settings.botToken, settings.apiUrl),
     ...posts(workspace),
     ...uploads(workspace),
-    ...responses(api),
+    ...responses(workspace),
 
     async diagnose() {
       const bot = await readInstallation(api).then(

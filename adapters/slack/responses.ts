@@ -1,8 +1,9 @@
 import { type Platform, RateLimited } from "../../src/messaging/port.ts";
 import { leanFetch } from "../../src/runtime/lean-fetch.ts";
-import { DEFAULT_WAIT_SECONDS, Refusal, type SlackApi, TIMEOUT_MS, tolerate } from "./api.ts";
+import { DEFAULT_WAIT_SECONDS, Refusal, TIMEOUT_MS, tolerate } from "./api.ts";
 import { type Drawing, drawForm, sendCard } from "./draw.ts";
 import { type Handle, packHandle, unpackHandle } from "./handle.ts";
+import type { Workspace } from "./installation.ts";
 
 /** False when the URL is spent: it lasts for five uses and 30 minutes. It is a secret, so no error names it. */
 async function postToResponseUrl(url: string, body: object): Promise<boolean> {
@@ -20,7 +21,7 @@ async function postToResponseUrl(url: string, body: object): Promise<boolean> {
 }
 
 /** What only one person sees: ephemeral messages and forms. */
-export function responses(api: SlackApi): Pick<Platform, "respond" | "openForm"> {
+export function responses({ api, installation }: Workspace): Pick<Platform, "respond" | "openForm"> {
   /** A response URL comes first: it works where the bot is not a member, and nothing else replaces an ephemeral. */
   async function whisper({ channel, user, thread, responseUrl, clicked }: Handle, drawing: Drawing, replace: boolean) {
     const manner =
@@ -40,8 +41,9 @@ export function responses(api: SlackApi): Pick<Platform, "respond" | "openForm">
     async openForm(packed, form) {
       const { triggerId, ...handle } = unpackHandle(packed);
       if (!triggerId) return false;
+      const takesFiles = (await installation()).scopes?.includes("files:read") ?? true;
       const opened = await api.views
-        .open({ trigger_id: triggerId, view: drawForm(form, packHandle(handle)) })
+        .open({ trigger_id: triggerId, view: drawForm(form, packHandle(handle), takesFiles) })
         .catch(tolerate("expired_trigger_id", "exchanged_trigger_id"));
       return opened !== undefined;
     },

@@ -1,5 +1,5 @@
 import type { Card, Trigger } from "../../src/messaging/card.ts";
-import type { Said } from "../../src/messaging/port.ts";
+import { MOST_SAID, type Said, type Span } from "../../src/messaging/port.ts";
 import { paint, paintMarkdown, printable } from "./paint.ts";
 import { idOf, nameOf, placeOf, type Seat } from "./seat.ts";
 
@@ -48,8 +48,12 @@ export function createBoard() {
     get: (id: string) => messages.get(id),
     offer: (number: number) => [...offers.values()].flat().find((offer) => offer.number === number),
     hear: (line: Line) => void lines.set(line.id, line),
-    history: (channel: string, thread?: string): Said[] =>
-      [...lines.values()].filter((line) => line.channel === channel && line.thread === thread).slice(-200),
+    history(channel: string, thread?: string, { after, before, limit = MOST_SAID }: Span = {}): Said[] {
+      const all = [...lines.values()].filter((line) => line.channel === channel && line.thread === thread);
+      const indexOf = (id?: string) => all.findIndex((line) => line.id === id);
+      const within = all.slice(indexOf(after) + 1, indexOf(before) < 0 ? undefined : indexOf(before));
+      return within.filter(({ id }, at) => id === thread || at >= within.length - limit);
+    },
 
     /** Adds or replaces a message, and paints it. One that is not `lasting` stays out of the history. */
     put(message: Message, lasting: boolean, reader: Seat): string {

@@ -8,6 +8,7 @@ const USAGE = {
   "/agent help": "Deputy's own commands, as in Slack and Discord",
   "/as <person>": "Speak as someone else; an unlisted name is a visitor",
   "/new": "Start a new thread",
+  "/attach <path>": "Send a file with your next message or command",
   "/post <text>": "Post in the channel as a monitoring bot, for an agent that listens",
   "/dm": "Go to your DM with Deputy, or back to the channel",
   "/org <name>": "Go to another org's channel",
@@ -18,7 +19,7 @@ const NAMES = Object.keys(USAGE).map((usage) => usage.replace(/ .*/, ""));
 
 export const HELP = [
   "A line is a message to Deputy, and a number on offer presses that button. Tab completes.",
-  ...Object.entries(USAGE).map(([usage, summary]) => `  ${paint("cyan", usage.padEnd(14))}${summary}`),
+  ...Object.entries(USAGE).map(([usage, summary]) => `  ${paint("cyan", usage.padEnd(16))}${summary}`),
   "",
 ].join("\n");
 

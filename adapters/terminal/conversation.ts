@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Form } from "../../src/messaging/card.ts";
-import type { ChatEvent, Inbox, Place } from "../../src/messaging/port.ts";
+import type { ChatEvent, Inbox, IncomingFile, Place } from "../../src/messaging/port.ts";
 import { messageOf } from "../../src/runtime/problem.ts";
+import { withFileNames } from "../common/download.ts";
 import type { Board, Offer } from "./board.ts";
 import { completions, greeting, HELP, move } from "./commands.ts";
+import { localFile } from "./files.ts";
 import { fillIn } from "./form.ts";
 import { type Handle, writeHandle } from "./handle.ts";
 import { paint } from "./paint.ts";
 import { openScreen, type Streams } from "./screen.ts";
-import { idOf, nameOf, type Org, ownerOf, placeOf, seatIn } from "./seat.ts";
+import { idOf, mentionsIn, nameOf, type Org, ownerOf, placeOf, seatIn } from "./seat.ts";
 
 export interface Settings extends Streams {
   orgs(): Promise<Org[]>;
@@ -28,6 +30,8 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
   /** The current thread of each channel. A DM has none until `/new`. */
   const threads = new Map<string, string | undefined>();
   let answering: { id: string; place: Place; form?: Form } | undefined;
+  /** They go with the next message or command. */
+  const attached: IncomingFile[] = [];
   let over = false;
 
   const screen = openScreen(settings, {
@@ -56,9 +60,23 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
     const { form, place } = answering;
     answering = undefined;
     if (!form) return;
-    const fields = await fillIn(form, screen);
-    if (!fields) return note("Nothing was submitted.");
-    await send({ ...origin(place, clicked), type: "action", action: form.action, value: form.value, fields }, clicked);
+    const filled = await fillIn(form, screen);
+    if (!filled) return note("Nothing was submitted.");
+    await send(
+      { ...origin(place, clicked), type: "action", action: form.action, value: form.value, ...filled },
+      clicked,
+    );
+  }
+
+  const extrasOf = (text: string) => ({
+    mentioned: mentionsIn(text),
+    ...(attached.length > 0 && { files: attached.splice(0) }),
+  });
+
+  async function attach(path: string): Promise<void> {
+    if (!path) return note("Say which file.");
+    attached.push(await localFile(path));
+    note(`Attached: ${attached.map(({ name }) => name).join(", ")}. Add a message, or press Enter to send.`);
   }
 
   function say(text: string): Promise<void> {
@@ -67,8 +85,10 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
     const thread = threads.get(channel) ?? (direct && !threads.has(channel) ? undefined : id);
     if (thread) threads.set(channel, thread);
     const from = origin({ ...place, thread }, undefined, id);
-    board.hear({ id, at, channel, thread, from: "person", account: from.account, name: seat.person, text });
-    return send({ ...from, type: "message", text, at, mentions: "bot" });
+    const extras = extrasOf(text);
+    const said = { text: withFileNames(text, extras.files ?? []), files: extras.files };
+    board.hear({ id, at, channel, thread, from: "person", account: from.account, name: seat.person, ...said });
+    return send({ ...from, ...extras, type: "message", text, at, mentions: "bot" });
   }
 
   /** Opens a thread, which the next line then follows up. */
@@ -96,7 +116,9 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
     const [, command, argument = ""] = /^(\/[a-z]+)(?: +(.*))?$/.exec(line) ?? [];
     if (!command) return say(line);
     // With no thread, as in Slack, so that a choice of agent outlasts `/new`.
-    if (command === "/agent") return send({ ...origin(placeOf(seat)), type: "command", input: argument });
+    if (command === "/agent")
+      return send({ ...origin(placeOf(seat)), ...extrasOf(argument), type: "command", input: argument });
+    if (command === "/attach") return attach(argument);
     if (command === "/post") return argument ? postAsBot(argument) : note("Say what the bot posts.");
     if (command === "/help") return screen.show(HELP);
     if (command === "/quit") return quit();
@@ -116,7 +138,7 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
       const line = await screen.ask(`${paint(["bold", "green"], seat.person)} ${paint("dim", `${where} ›`)} `);
       if (line === undefined) break;
       heard = true;
-      if (line.trim() && !over) await obey(line.trim()).catch(fail);
+      if ((line.trim() || attached.length) && !over) await obey(line.trim()).catch(fail);
     }
     // A service has no input at all, and still has its HTTP to serve.
     if (over || !(heard || settings.input.isTTY)) return;

@@ -5,6 +5,7 @@ import { inlineCode } from "../../src/messaging/markdown/escape.ts";
 import { type Address, type Platform, type Posted, type PostKey, Undeliverable } from "../../src/messaging/port.ts";
 import { createBoard, type Message } from "./board.ts";
 import { type Conversation, converse, type Settings } from "./conversation.ts";
+import { download } from "./files.ts";
 import { readHandle } from "./handle.ts";
 import { save } from "./save.ts";
 import { dmOf, idOf, NEWCOMER, nameOf, ownerOf, seatIn } from "./seat.ts";
@@ -55,7 +56,8 @@ export function terminalPlatform(settings: Settings): Platform {
     },
     isExternal: async () => false,
     sees: async (account, channel) => (ownerOf(channel) ?? account) === account,
-    history: async ({ channel, thread }) => board.history(channel, thread),
+    history: async ({ channel, thread }, span) => board.history(channel, thread, span),
+    download,
 
     post,
     async upload(to, file, key) {

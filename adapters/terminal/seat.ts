@@ -1,4 +1,4 @@
-import type { Place } from "../../src/messaging/port.ts";
+import type { Mention, Place } from "../../src/messaging/port.ts";
 
 export interface Org {
   name: string;
@@ -25,6 +25,12 @@ export const ownerOf = (channel: string): string | undefined =>
 
 export function placeOf({ org, person, direct }: Seat): Place {
   return { space: idOf(org), channel: direct ? dmOf(idOf(person)) : idOf(`${org}-general`), direct };
+}
+
+/** `@bob` and `#acme-general`. */
+export function mentionsIn(text: string): Mention[] | undefined {
+  const words = text.match(/(?<!\S)(@[\p{L}\d_.-]*[\p{L}\d]|#[\w-]+-general\b)/gu);
+  return words?.map((word) => ({ id: idOf(word.slice(1)), text: word }));
 }
 
 /** The org and the person that stand in where the manifests name none. */

@@ -27,7 +27,10 @@ export interface IncomingFile {
   handle: string;
 }
 
-/** An account, group or channel that was mentioned, and the words that stand for it in the text, such as `@bob`. */
+/**
+ * An account, group or channel that was mentioned, and what stands for it in the text, such as `@bob`. That is one
+ * word, and no other id in the same text has it.
+ */
 export interface Mention {
   id: string;
   text: string;
@@ -48,7 +51,7 @@ interface Origin {
 /** A new message. Adapters drop edits, the bot's own messages, and other bots' except at the top level of a channel. */
 export interface MessageEvent extends Origin {
   type: "message";
-  /** Plain Markdown, without the mention of the bot. */
+  /** Plain Markdown, without the mention of the bot. It does not name the `files`, and may be empty beside them. */
   text: string;
   /** The platform's time of the message, in milliseconds. */
   at: number;
@@ -74,6 +77,28 @@ export interface ActionEvent extends Origin, Trigger {
 
 export type ChatEvent = MessageEvent | CommandEvent | ActionEvent;
 
+/** Someone edited or deleted a message. It may come more than once, out of order, and for any message in sight. */
+export interface Amendment {
+  /** As in the message's own event. */
+  place: Place;
+  id: string;
+  /** The author. Discord does not name one for a deletion, which may therefore be of a bot's message. */
+  account?: string;
+  /** When it was changed. */
+  at: number;
+  /** As in `MessageEvent`. Without it, the message was deleted. */
+  text?: string;
+}
+
+/** Times that an adapter keeps across restarts, shared by all replicas. One that is not set for a month is dropped. */
+export interface Marks {
+  get(key: string): Promise<number | undefined>;
+  /** A mark only moves forward. */
+  set(key: string, at: number): Promise<void>;
+  /** The rest of each key that begins with `prefix`, latest mark first. */
+  latest(prefix: string, limit: number): Promise<string[]>;
+}
+
 /** The core, as an adapter sees it. */
 export interface Inbox {
   commands: CommandSpec[];
@@ -83,6 +108,10 @@ export interface Inbox {
    * `respond` before this has resolved.
    */
   accept(event: ChatEvent): Promise<boolean>;
+  /** If it rejects, the platform hears no ack. */
+  amend?(change: Amendment): Promise<void>;
+  /** Without them, an adapter does not look for what it missed. */
+  marks?: Marks;
   /** Completes a `suggested` option that is being typed. */
   suggest(query: { account: string; place: Place; command: string; option: string; typed: string }): Promise<Choice[]>;
 }
@@ -111,10 +140,22 @@ export interface Said {
   account: string;
   /** The author's name, when it came with the message or is already known. */
   name?: string;
-  /** All that a reader sees, including blocks, attachments and embeds. */
+  /** All that a reader sees, including blocks, attachments, embeds and a `[file: name]` for each file. */
   text: string;
   files?: IncomingFile[];
+  editedAt?: number;
 }
+
+/** A part of a thread, between the ids of two messages. Neither is in it, and neither need exist any more. */
+export interface Span {
+  after?: string;
+  before?: string;
+  /** How many of its latest messages to read. `Infinity` reads all. */
+  limit?: number;
+}
+
+/** The `limit` of a span that has none. */
+export const MOST_SAID = 200;
 
 export type { Profile };
 
@@ -159,8 +200,11 @@ export interface Platform {
   isExternal(channel: string): Promise<boolean>;
   /** Whether a mention in a channel reaches this account, and they can read it there. At most a minute old. */
   sees(account: string, channel: string): Promise<boolean>;
-  /** The root of `place.thread` and its latest messages, a few hundred at most, oldest first. */
-  history(place: Place): Promise<Said[]>;
+  /**
+   * The latest messages of `place.thread`, oldest first, behind its root unless `after` is given. Slack reads a thread
+   * only forwards, so a long one is as quick as a short one only with `after`.
+   */
+  history(place: Place, span?: Span): Promise<Said[]>;
   /** A file's bytes. A `Problem` says why not: it has more than `most`, or what came back is not the file. */
   download(file: IncomingFile, most: number, signal: AbortSignal): Promise<Uint8Array>;
 

@@ -5,6 +5,7 @@ import { MAX_CHOICES } from "../../src/messaging/card.ts";
 import { partsOf } from "../../src/messaging/markdown/parts.ts";
 import { RateLimited, Undeliverable } from "../../src/messaging/port.ts";
 import { Problem } from "../../src/runtime/problem.ts";
+import { BOT } from "../support/discord-world.ts";
 import { until } from "../support/http.ts";
 import { connect, platforms } from "../support/platforms.ts";
 import { ownTemporaryFolder } from "../support/terminal.ts";
@@ -301,6 +302,95 @@ describe.each(platforms)("$title", (variant) => {
     });
   });
 
+  describe("files in", () => {
+    const png = { name: "매출 1.png", bytes: Buffer.from([0x89, 0xff, 0, 13, 10, 0xc3]), mediaType: "image/png" };
+    const download = (file, most = 1000, from = platform) =>
+      from.download(file, most, AbortSignal.timeout(5000)).then(Buffer.from);
+
+    test("a file comes with its message and in history, even without a word, and any process can download it", async () => {
+      chat.mention("alice", "what is this?", { files: [png] });
+      const { text, files, place } = await inbox.next();
+      expect({ text, files }).toMatchObject({
+        text: "what is this?",
+        files: [{ name: png.name, size: 6, mediaType: "image/png" }],
+      });
+      expect(await download(files[0], 6, create())).toEqual(png.bytes);
+      expect(await platform.history(place)).toMatchObject([{ files, text: expect.stringContaining(png.name) }]);
+      await expect(download(files[0], 5)).rejects.toThrow("larger than 5 bytes");
+      await expect(download({ ...files[0], size: 1 }, 5)).rejects.toThrow(Problem);
+
+      chat.dm("alice", "", { files: [{ name: "page.html", bytes: "<html>Mine</html>", mediaType: "text/html" }] });
+      const wordless = await inbox.next();
+      expect(wordless.text).toBe("");
+      expect(String(await download(wordless.files[0]))).toBe("<html>Mine</html>");
+      if (!remote) return;
+      chat.spoilDownloads("login");
+      for (const file of [files[0], wordless.files[0]]) await expect(download(file)).rejects.toThrow("login page");
+      chat.spoilDownloads("gone");
+      await expect(download(files[0])).rejects.toThrow("expired");
+    });
+
+    test("a form takes files, and another process can read them and respond", async () => {
+      const fields = [
+        { name: "title", label: "Title" },
+        { name: "documents", label: "Files", files: true },
+      ];
+      inbox.meanwhile = ({ type, handle }) =>
+        type === "command" && platform.openForm(handle, { action: "add", value: "", title: "Add", fields });
+      await chat.command("alice", "help");
+      await inbox.next();
+      await until("form", () => chat.form("alice"));
+      await chat.submit("alice", { Title: "Sales" }, { files: [png, { name: "b.txt", bytes: "b" }] });
+      const event = await inbox.next();
+      expect([event.fields, event.files.map(({ name }) => name)]).toEqual([{ title: "Sales" }, [png.name, "b.txt"]]);
+      const other = remote ? create() : platform;
+      expect(await download(event.files[0], 6, other)).toEqual(png.bytes);
+      await other.respond(event.handle, { text: "Added." }, false);
+      await eventually(() => texts(chat.privateMessages("alice"))).toEqual(["Added."]);
+    });
+  });
+
+  describe("names and changes", () => {
+    test("mentions read as names in a message, a command and history, and a private channel keeps its own", async () => {
+      const ids = [chat.account("bob"), chat.channels[0]];
+      const words = ["@bob", remote ? "#ops" : "#acme-general"];
+      if (remote) {
+        chat.setGroups("bob", ["hr"]);
+        if (variant.name === "slack") chat.hide("bob", chat.channels[1]);
+        else chat.restrict(chat.channels[1]);
+        ids.push(chat.group("hr"), chat.channels[1]);
+        words.push("@hr", "#private-channel");
+      }
+      const [typed, text] = [ids.map(chat.tag).join(" "), words.join(" ")];
+      const mentioned = ids.map((id, at) => ({ id, text: words[at] }));
+      await chat.command("alice", "select", typed);
+      const command = await inbox.next();
+      expect([`select ${text}`, { name: "select", options: { name: text } }]).toContainEqual(command.input);
+      expect(command.mentioned).toEqual(mentioned);
+
+      const calls = chat.calls?.length;
+      const { event } = await asked(typed);
+      expect(event).toMatchObject({ text, mentioned });
+      expect(chat.calls?.length).toBe(calls);
+      expect((await platform.history(event.place))[0].text).toContain(text);
+    });
+
+    test.runIf(remote)("a person's edit and deletion reach the inbox, and the bot's own edits do not", async () => {
+      const { event, posted, to } = await answered({ text: "Hi." });
+      await platform.edit(posted, { text: "Hello." });
+      const reply = chat.mention("bob", "on Monday", { thread: to.thread });
+      await inbox.next();
+      chat.edit(reply, `${chat.tag(variant.name === "slack" ? "U0BOT" : BOT.id)} on Friday`);
+      const which = { id: reply.id, place: event.place, at: expect.any(Number) };
+      await eventually(() => inbox.amendments).toEqual([{ ...which, account: chat.account("bob"), text: "on Friday" }]);
+      expect((await platform.history(event.place)).at(-1).editedAt).toBeGreaterThanOrEqual(event.at);
+      chat.erase(reply);
+      expect(await until("deletion", () => inbox.amendments[1])).toMatchObject(which);
+      expect(inbox.amendments[1].text).toBeUndefined();
+      expect(inbox.events).toHaveLength(2);
+    });
+  });
+
   describe("commands and controls", () => {
     const privately = (name) => texts(chat.privateMessages(name));
 
@@ -499,6 +589,9 @@ describe.each(platforms)("$title", (variant) => {
         { id: posted.id, from: "self", text: "Hi." },
         { from: "person", account: chat.account("bob"), text: expect.stringContaining("and me?") },
       ]);
+      const [root, middle, last] = history;
+      expect(await platform.history(event.place, { limit: 1 })).toEqual([root, last]);
+      expect(await platform.history(event.place, { after: root.id, before: last.id })).toEqual([middle]);
     });
 
     test.runIf(variant.overhears)("a long thread keeps a bot's root, attachment and all, and its end", async () => {
@@ -508,6 +601,11 @@ describe.each(platforms)("$title", (variant) => {
       expect(history[0]).toMatchObject({ from: "bot", text: expect.stringContaining("disk full on db1") });
       expect(history.at(-1).text).toContain("reading 649");
       expect(history.length).toBeLessThan(600);
+
+      const [place, calls] = [{ space: chat.space, channel: chat.channels[0], thread }, chat.calls.length];
+      expect(await platform.history(place, { after: history.at(-3).id })).toEqual(history.slice(-2));
+      expect(chat.calls.length - calls).toBe(1);
+      expect(await platform.history(place, { before: history[1].id, limit: Infinity })).toHaveLength(451);
     });
   });
 

@@ -43,7 +43,7 @@ test("the mention that invites the bot comes only as app_mention, and is heard",
 
 test.each([
   [{ subtype: "thread_broadcast" }, ["look"]],
-  [{ subtype: "file_share", files: [{ name: "trace.log" }] }, ["look\n\n[file: trace.log]"]],
+  [{ subtype: "file_share", files: [{ name: "trace.log" }] }, ["look"]],
   [{ attachments: [{ author_name: "Bob", text: "forwarded" }] }, ["look\n\nBob\nforwarded"]],
   [{ subtype: "channel_join" }, []],
   [{ subtype: "channel_topic" }, []],

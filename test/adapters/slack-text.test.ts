@@ -42,7 +42,7 @@ test.each([
     "<https://a.test/?x&amp;y|https://a.test/?x&amp;y> <tel:5550100199|555-010-0199>",
     "https://a.test/?x&y 555-010-0199",
   ],
-  ["<@U1> <@U1|bob> <#C1|ops> <#C1|>", "@U1 @bob #ops #C1"],
+  ["<@U1> <@U1|bob> <#C1|ops> <#C1|>", "@U1 @bob #C1 #C1"],
   ["<!here> <!subteam^S1|@oncall> <!date^1^{date}|1 May>", "@here @oncall 1 May"],
 ])("%s reads as %s", (mrkdwn, markdown) => expect(toMarkdown(mrkdwn)).toBe(markdown));
 

@@ -13,6 +13,7 @@ describe("history", () => {
   test("a long thread gives its root and latest messages, with no lookup of their authors", async () => {
     const { slack, platform, callsTo } = await slackAdapter();
     const store = (fields) => slack.workspace.store({ channel: "C0OPS", ...fields });
+    slack.workspace.longestPage = 100;
     const { ts: thread } = store({ user: "U0BOB", text: "root" });
     for (let at = 1; at <= 450; at++) store({ user: `U0P${at}`, text: `reply ${at}`, thread_ts: thread });
     const said = await platform.history({ channel: "slack:C0OPS", thread, direct: false });

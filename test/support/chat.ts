@@ -28,7 +28,15 @@ export interface Sent {
   redeliver(): void;
 }
 
+/** A file that a person sends. */
+export interface SentFile {
+  name: string;
+  bytes: Uint8Array | string;
+  mediaType?: string;
+}
+
 export interface SayOptions {
+  files?: SentFile[];
   thread?: string;
   /** Posts as another bot, with the text in an attachment or embed, as monitoring bots do. */
   bot?: boolean;
@@ -60,8 +68,13 @@ export interface ChatStandIn {
   pick(name: string, message: Shown, label: string): void;
   /** The form that `name` has open. */
   form(name: string): { title: string; labels: string[] } | undefined;
-  /** Submits that form, with values by label. */
-  submit(name: string, values: Record<string, string>): void;
+  /** Submits that form, with values by label. `files` go into its field for files. */
+  submit(name: string, values: Record<string, string>, options?: { files?: SentFile[] }): void;
+  /** The author changes the words of a message, or deletes it. */
+  edit(message: Sent, text: string): void;
+  erase(message: Sent): void;
+  /** How a mention of an account, group or channel is typed, given its id. */
+  tag(id: string): string;
 
   publicMessages(): Shown[];
   /** DMs and ephemeral messages. */
@@ -80,5 +93,7 @@ export interface ChatStandIn {
   rateLimitNext(kind: "post" | "edit", seconds: number): void;
   /** Carries out the next post or upload, then drops the connection without a response. */
   loseNextResponse(): void;
+  /** From now on a download gets a login page with status 200, a 404, or with no fault the file again. */
+  spoilDownloads(fault?: "login" | "gone"): void;
   close(): Promise<void>;
 }

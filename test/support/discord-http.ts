@@ -36,6 +36,11 @@ export async function serveApi(world, routes) {
   }
 
   const http = await serve(async ({ method, path, query, headers, raw }, response) => {
+    if (path.startsWith("/files/")) {
+      if (headers.authorization) world.refused.push("download: the token left the API");
+      const expired = Number.parseInt(query.ex, 16) * 1000 <= Date.now();
+      return world.fileHost.serve({ path, headers }, response, expired ? "gone" : undefined);
+    }
     const route = `${method} ${decodeURIComponent(path).replace(/^\/api\/v10/, "")}`;
     const chunks = forms.get(response);
     const args = chunks ? await formOf(chunks, headers) : raw ? JSON.parse(raw) : query;

@@ -6,6 +6,7 @@ import { until } from "./http.ts";
 
 const [COMMAND, COMPONENT, AUTOCOMPLETE, SUBMIT] = [2, 3, 4, 5];
 const [MESSAGE, DEFERRED_MESSAGE, DEFERRED_UPDATE, UPDATE, CHOICES, MODAL] = [4, 5, 6, 7, 8, 9];
+const FILE_UPLOAD = 19;
 
 function allowedReplies({ type, message }) {
   if (type === AUTOCOMPLETE) return [CHOICES];
@@ -124,14 +125,16 @@ export function createInteractions(world) {
       const form = forms.get(name);
       return form && { title: form.title, labels: form.components.map(({ label }) => label) };
     },
-    submit(name, values) {
+    submit(name, values, { files = [] } = {}) {
       const { custom_id, components, from } = forms.get(name);
-      const filled = components.map(({ label, component: { custom_id, value = "", required = true } }) => {
-        if (required && !(values[label] ?? value)) throw new Error(`"${label}" is required`);
-        return { type: 18, component: { type: 4, custom_id, value: values[label] ?? value } };
+      const attachments = Object.fromEntries(files.map(world.attach).map((file) => [file.id, file]));
+      const filled = components.map(({ label, component: { type, custom_id, value = "", required = true } }) => {
+        const state = type === FILE_UPLOAD ? { values: Object.keys(attachments) } : { value: values[label] ?? value };
+        if (required && !(state.value ?? state.values).length) throw new Error(`"${label}" is required`);
+        return { type: 18, component: { type, custom_id, ...state } };
       });
       forms.delete(name);
-      interact(name, from.channel, SUBMIT, { custom_id, components: filled }, from.message);
+      interact(name, from.channel, SUBMIT, { custom_id, components: filled, resolved: { attachments } }, from.message);
     },
   };
 }

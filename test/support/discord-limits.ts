@@ -64,11 +64,20 @@ const input = z.object({
   style: z.literal([1, 2]),
   value: text(1, 4000).optional(),
 });
+const upload = z
+  .object({
+    type: z.literal(19),
+    custom_id: customId,
+    required: z.boolean().default(true),
+    min_values: z.int().min(0).max(10).default(1),
+    max_values: z.int().min(1).max(10).default(1),
+  })
+  .refine(({ required, min_values }) => !required || min_values > 0, "a required upload of no files");
 const field = z.object({
   type: z.literal(18),
   label: text(1, 45),
   description: text(1, 100).optional(),
-  component: input,
+  component: z.union([input, upload]),
 });
 const modal = z.object({ custom_id: customId, title: text(1, 45), components: z.array(field).min(1).max(5) });
 const choices = z.array(z.object({ name: text(1, 100), value: text(0, 100) })).max(25);

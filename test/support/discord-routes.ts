@@ -80,7 +80,7 @@ export function botRoutes(world, gatewayUrl) {
   const joined = () => [...guilds.values()].sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
   const member = (_, guild, id) => world.memberOf(guildAt(guild), userAt(id)) ?? refuse(404, 10007, "Unknown Member");
   return [
-    ["GET /gateway/bot", () => ({ url: gatewayUrl(), shards: 1, session_start_limit: world.logins })],
+    ["GET /gateway/bot", () => ({ url: gatewayUrl(), shards: world.shards, session_start_limit: world.logins })],
     ["GET /applications/@me", () => world.application],
     [`POST /applications/${BOT.id}/commands`, register, limits.command],
     ["GET /users/@me", () => BOT],
@@ -88,6 +88,7 @@ export function botRoutes(world, gatewayUrl) {
       "GET /users/@me/guilds",
       () => joined().map(({ id, name, botRole }) => ({ id, name, permissions: botRole.permissions })),
     ],
+    ["GET /users/:id", (_, id) => userAt(id)],
     ["POST /users/@me/channels", ({ recipient_id }) => world.dmWith(userAt(recipient_id))],
     ["GET /guilds/:id", (_, id) => guildView(guildAt(id))],
     ["GET /guilds/:id/members/:id", member],

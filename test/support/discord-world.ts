@@ -1,5 +1,6 @@
 // What the Discord stand-in remembers: people, servers, channels and messages.
 import { EventEmitter } from "node:events";
+import { createFileHost } from "./chat-files.ts";
 
 export const [TEXT, DM, THREAD, FORUM] = [0, 1, 11, 15];
 export const [HAS_THREAD, EPHEMERAL, LOADING] = [32, 64, 128];
@@ -16,8 +17,9 @@ export const PERMISSIONS = {
 export const BOT = { id: "900000000000000003", username: "deputy", global_name: null, discriminator: "0", bot: true };
 
 let latest = 0n;
+export const snowflakeAt = (time) => (BigInt(time) - 1420070400000n) << 22n;
 export function snowflake() {
-  const now = (BigInt(Date.now()) - 1420070400000n) << 22n;
+  const now = snowflakeAt(Date.now());
   latest = now > latest ? now : latest + 1n;
   return String(latest);
 }
@@ -27,7 +29,8 @@ export function refuse(status, code, message) {
   throw Object.assign(new Error(message), { status, code });
 }
 
-export function createWorld(messageContent) {
+export function createWorld(messageContent, origin) {
+  const fileHost = createFileHost(origin);
   const ids = new Map();
   const idOf = (key) => ids.get(key) ?? ids.set(key, String(800000000000000000n + BigInt(ids.size))).get(key);
   const nameOf = (id) => (id === BOT.id ? BOT.username : [...ids].find(([, value]) => value === id)?.[0]);
@@ -92,6 +95,7 @@ export function createWorld(messageContent) {
     const timestamp = new Date().toISOString();
     const message = { ...empty, ...origin, timestamp, ...mentionsIn(fields.content ?? ""), ...fields };
     messages.set(message.id, message);
+    channel.last_message_id = message.id;
     if (!message.onlyFor) dispatch("MESSAGE_CREATE", message);
     return message;
   }
@@ -119,6 +123,13 @@ export function createWorld(messageContent) {
     const role = mention_roles.some((id) => parse.includes("roles") || roles.includes(id));
     const crowd = role || (mention_everyone && parse.includes("everyone"));
     return [...people.map(({ username }) => username), ...(crowd ? ["everyone"] : [])];
+  }
+
+  /** A person's file, whose link lasts for a day. */
+  function attach(file) {
+    const { id, name, size, mediaType, url } = fileHost.add(file);
+    const ex = Math.floor(Date.now() / 1000 + 86_400).toString(16);
+    return { id, filename: name, size, content_type: mediaType, url: `${url}?ex=${ex}` };
   }
 
   function botPosts(channel, body, fields = {}) {
@@ -150,6 +161,8 @@ export function createWorld(messageContent) {
   return {
     ...{ messageContent, guilds, channels, messages, events, dispatch, idOf, nameOf, userOf, userById, memberOf },
     ...{ addGuild, addChannel, addThread, addMessage, dmWith, viewOf, setArchived, botPosts, botEdits },
+    ...{ fileHost, attach, mentionsIn },
+    shards: 1,
     token: `${btoa(BOT.id)}.local.local`,
     application: { id: BOT.id, name: "deputy", flags, bot: BOT, owner: userOf("olivia"), team: null },
     logins: { total: 1000, remaining: 1000, reset_after: 86_400_000, max_concurrency: 1 },

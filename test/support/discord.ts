@@ -20,7 +20,7 @@ const tagged = (id) => `discord:${id}`;
 
 /** "olivia" owns both the server and the application. */
 export async function startDiscord({ messageContent } = { messageContent: true }) {
-  const world = createWorld(messageContent);
+  const world = createWorld(messageContent, () => http.url);
   const { channels, messages, idOf, userOf } = world;
   const acme = world.addGuild("Acme", "olivia", { id: "900000000000000001", open: true });
   const [ops, random] = ["ops", "random"].map((name) => world.addChannel(acme, name));
@@ -37,13 +37,13 @@ export async function startDiscord({ messageContent } = { messageContent: true }
   });
 
   /** With `replyTo`, a reply that does not ping. In a forum, a new post. `extra` goes into the message as it is. */
-  function say(name, text, { thread, bot, channel, replyTo, extra } = {}) {
+  function say(name, text, { thread, bot, channel, replyTo, files = [], extra } = {}) {
     const author = bot ? { ...userOf(name), bot } : userOf(name);
     const parent = channels.get(messages.get(thread)?.channel_id) ?? channelAt(channel);
     const { members, open } = world.guilds.get(parent.guild_id);
     if (!open && !members.has(author.id)) members.set(author.id, []);
     const fields = bot ? { embeds: [{ type: "rich", description: text }] } : { content: text };
-    Object.assign(fields, extra);
+    Object.assign(fields, { attachments: files.map(world.attach) }, extra);
     if (replyTo)
       Object.assign(fields, {
         type: REPLY,
@@ -94,13 +94,33 @@ export async function startDiscord({ messageContent } = { messageContent: true }
 
     say,
     mention: (name, text, options) => say(name, `<@${BOT.id}> ${text}`, options),
-    dm: (name, content, { bot } = {}) =>
-      sent(world.addMessage(world.dmWith(userOf(name)), { ...userOf(name), bot }, { content })),
+    dm: (name, content, { bot, files = [] } = {}) =>
+      sent(
+        world.addMessage(
+          world.dmWith(userOf(name)),
+          { ...userOf(name), bot },
+          { content, attachments: files.map(world.attach) },
+        ),
+      ),
     command: (name, ...words) => interactions.command(name, ops, words),
     click: (name, shown, label) => interactions.click(name, asRead.get(shown), label),
     pick: (name, shown, label) => interactions.pick(name, asRead.get(shown), label),
     form: interactions.form,
     submit: interactions.submit,
+    edit({ id }, content) {
+      const changes = { content, ...world.mentionsIn(content), edited_timestamp: new Date().toISOString() };
+      world.dispatch("MESSAGE_UPDATE", Object.assign(messages.get(id), changes));
+    },
+    erase({ id }) {
+      const { channel_id, guild_id } = messages.get(id);
+      messages.delete(id);
+      world.dispatch("MESSAGE_DELETE", { id, channel_id, guild_id });
+    },
+    tag(account) {
+      const id = account.replace("discord:", "");
+      return `<${channels.has(id) ? "#" : acme.roles.some((one) => one.id === id) ? "@&" : "@"}${id}>`;
+    },
+    spoilDownloads: world.fileHost.spoil,
 
     publicMessages: () => fromBot(({ guild_id, onlyFor }) => guild_id && !onlyFor),
     privateMessages: (name) =>
@@ -153,6 +173,12 @@ export async function startDiscord({ messageContent } = { messageContent: true }
       const channel = world.addChannel(guild, "general");
       world.dispatch("GUILD_CREATE", guild);
       return { space: tagged(guild.id), channel: tagged(channel.id) };
+    },
+    /** Hides a channel from @everyone. */
+    restrict(channel) {
+      const overwrite = { id: acme.id, type: 0, allow: "0", deny: String(PERMISSIONS.ViewChannel) };
+      channelAt(channel).permission_overwrites.push(overwrite);
+      world.dispatch("CHANNEL_UPDATE", channelAt(channel));
     },
     addForum: () => tagged(world.addChannel(acme, "help", FORUM).id),
     archive(thread, { locked = false } = {}) {

@@ -20,6 +20,8 @@ export function recordingInbox() {
     ],
     events: [],
     queries: [],
+    amendments: [],
+    amend: async (change) => void inbox.amendments.push(change),
     /** Runs before `accept` resolves, as the core's first steps may. */
     meanwhile: async (_event) => {},
     async accept(event) {

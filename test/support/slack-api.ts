@@ -1,9 +1,11 @@
 // The Web API methods of the Slack stand-in. Each returns its result, or `{ error }`.
 import { faultIn, modal } from "./slack-blocks.ts";
-import { BOT, CHANNELS, dmOf, exists, onTheWire, TEAM } from "./slack-workspace.ts";
+import { BOT, CHANNELS, dmOf, exists, nameOf, onTheWire, TEAM } from "./slack-workspace.ts";
 
 /** The scope that each method needs. Reading a conversation needs the one for its kind. */
-export function scopeFor(method, { channel = "" }, { hidden }) {
+export function scopeFor(method, { channel = "", view }, { hidden }) {
+  if (method === "files.info" || view?.blocks.some(({ element }) => element?.type === "file_input"))
+    return "files:read";
   if (method.startsWith("chat.")) return "chat:write";
   if (method.startsWith("files.")) return "files:write";
   const kind = { D: "im", G: "mpim" }[channel[0]] ?? (hidden.has(channel) ? "groups" : "channels");
@@ -12,12 +14,14 @@ export function scopeFor(method, { channel = "" }, { hidden }) {
   return { "conversations.open": "im:write", "users.info": "users:read", "usergroups.list": "usergroups:read" }[method];
 }
 
-/** Slack may send fewer messages than were asked for. */
+/** Slack may send fewer members than were asked for. */
 const LONGEST_PAGE = 100;
 
-function page(messages, { cursor = "0", limit = "100", include_all_metadata }) {
+function page(all, { cursor = "0", limit = "100", oldest = "0", latest = "9", include_all_metadata }, longest) {
+  // The root of a thread comes whatever the range.
+  const messages = all.filter(({ ts, thread_ts }, at) => (ts > oldest && ts < latest) || (at === 0 && !thread_ts));
   if (Number(limit) > 999) return { error: "invalid_arguments" };
-  const end = Number(cursor) + Math.min(Number(limit), LONGEST_PAGE);
+  const end = Number(cursor) + Math.min(Number(limit), longest);
   const has_more = end < messages.length;
   const read = ({ channel, metadata, ...message }) => ({
     ...onTheWire(message),
@@ -63,6 +67,7 @@ export function webApi(workspace, socketUrl) {
     "usergroups.list": ({ include_users }) => ({
       usergroups: Array.from(workspace.groups, ([id, users]) => ({
         id,
+        handle: nameOf(id),
         users: include_users === "true" ? [...users] : undefined,
       })),
     }),
@@ -70,7 +75,9 @@ export function webApi(workspace, socketUrl) {
     "conversations.info": inChannel(({ channel: id }) => {
       const is_mpim = id[0] === "G";
       const sharing = { is_ext_shared: id === CHANNELS.at(-1), is_pending_ext_shared: false, pending_shared: [] };
-      return { channel: { id, is_mpim, is_private: is_mpim || workspace.hidden.has(id), ...sharing } };
+      return {
+        channel: { id, name: nameOf(id), is_mpim, is_private: is_mpim || workspace.hidden.has(id), ...sharing },
+      };
     }),
     "conversations.members": inChannel(({ channel, cursor = "0", limit = "100" }) => {
       if (Number(limit) > 1000) return { error: "invalid_arguments" };
@@ -86,11 +93,12 @@ export function webApi(workspace, socketUrl) {
           .filter((each) => !each.thread_ts)
           .reverse(),
         args,
+        workspace.longestPage,
       ),
     ),
     "conversations.replies": inChannel((args) => {
       const thread = workspace.lasting(args.channel).filter((each) => [each.ts, each.thread_ts].includes(args.ts));
-      return thread.length ? page(thread, args) : { error: "thread_not_found" };
+      return thread.length ? page(thread, args, workspace.longestPage) : { error: "thread_not_found" };
     }),
     "chat.postMessage": (args) => {
       const channel = dmOf(args.channel ?? "");

@@ -31,7 +31,10 @@ const messageBlocks = z
 const input = block("input", {
   label: plain(2000),
   optional: z.boolean().optional(),
-  element: named("plain_text_input", { multiline: z.boolean().optional(), initial_value: sized(3000).optional() }),
+  element: z.union([
+    named("plain_text_input", { multiline: z.boolean().optional(), initial_value: sized(3000).optional() }),
+    named("file_input", { max_files: z.int().min(1).max(10).optional() }),
+  ]),
 });
 export const modal = z.strictObject({
   type: z.literal("modal"),
@@ -39,7 +42,10 @@ export const modal = z.strictObject({
   submit: plain(24),
   callback_id: sized(255).optional(),
   private_metadata: z.string().max(3000).optional(),
-  blocks: z.array(input).max(100).refine(distinct("block_id")),
+  blocks: z
+    .array(z.union([input, block("section", { text: plain(3000) })]))
+    .max(100)
+    .refine(distinct("block_id")),
 });
 
 /** Slack turns each heading and rule of a markdown block into a block of its own, and then counts. */

@@ -5,7 +5,7 @@ import { APP, BOT, CHANNELS, dmOf, groupId, nameOf, onTheWire, TEAM, userId } fr
 
 const bare = (id) => id.replace(/^slack:/, "");
 
-export function people({ workspace, emit, deliver, responseUrl }) {
+export function people({ workspace, emit, deliver, responseUrl, fileHost }) {
   /** The message behind each `Shown`, as it was when read. */
   const snapshots = new WeakMap();
 
@@ -20,8 +20,13 @@ export function people({ workspace, emit, deliver, responseUrl }) {
     return { id: message.ts, thread: message.thread_ts ?? message.ts, redeliver: () => announce(1) };
   }
 
+  function upload(file) {
+    const { id, name, size, mediaType, url } = fileHost.add(file);
+    return { id: `F${id}`, name, size, mimetype: mediaType, mode: "hosted", url_private: url };
+  }
+
   /** `fields` go into the message as they are: a subtype, blocks or files. */
-  function say(name, text, { thread, bot, channel = CHANNELS[0], fields } = {}) {
+  function say(name, text, { thread, bot, channel = CHANNELS[0], files, fields } = {}) {
     const content = bot
       ? {
           subtype: "bot_message",
@@ -30,7 +35,8 @@ export function people({ workspace, emit, deliver, responseUrl }) {
           attachments: [{ fallback: "alert", text: typed(text) }],
         }
       : { user: userId(name), text: typed(text) };
-    return write({ channel: bare(channel), thread_ts: thread, ...content, ...fields });
+    const shared = files && { subtype: "file_share", files: files.map(upload) };
+    return write({ channel: bare(channel), thread_ts: thread, ...content, ...shared, ...fields });
   }
 
   function trigger(user) {
@@ -100,18 +106,30 @@ export function people({ workspace, emit, deliver, responseUrl }) {
       }),
     form(name) {
       const view = workspace.views.get(userId(name));
-      return view && { title: view.title.text, labels: view.blocks.map(({ label }) => label.text) };
+      return view && { title: view.title.text, labels: view.blocks.flatMap(({ label }) => label?.text ?? []) };
     },
-    submit(name, typedIn) {
+    submit(name, typedIn, { files = [] } = {}) {
       const view = workspace.views.get(userId(name));
-      const values = view.blocks.map(({ block_id, label, optional, element }) => {
-        const value = (typedIn[label.text] ?? element.initial_value) || null;
-        if (value === null && !optional) throw new Error(`Slack would not submit the form without "${label.text}"`);
-        return [block_id, { [element.action_id]: { type: element.type, value } }];
-      });
+      const values = view.blocks
+        .filter(({ element }) => element)
+        .map(({ block_id, label, optional, element }) => {
+          const value = (typedIn[label.text] ?? element.initial_value) || null;
+          const state = element.type === "file_input" ? { files: files.map(upload) } : { value };
+          if (!(state.value ?? state.files?.length) && !optional)
+            throw new Error(`Slack would not submit the form without "${label.text}"`);
+          return [block_id, { [element.action_id]: { type: element.type, ...state } }];
+        });
       workspace.views.delete(userId(name));
       interact(name, { type: "view_submission", view: { ...view, state: { values: Object.fromEntries(values) } } });
     },
+    edit({ id }, text) {
+      const message = workspace.messages.get(id);
+      const previous_message = onTheWire(message);
+      Object.assign(message, { text: typed(text), edited: { user: message.user, ts: workspace.nextTs() } });
+      workspace.changed(message, "message_changed", { message: onTheWire(message), previous_message });
+    },
+    erase: ({ id }) => workspace.remove(workspace.messages.get(id)),
+    tag: (id) => `<${{ U: "@", S: "!subteam^" }[bare(id)[0]] ?? "#"}${bare(id)}>`,
 
     publicMessages: () => fromBot(({ channel, onlyFor }) => channel[0] !== "D" && !onlyFor),
     privateMessages: (name) =>

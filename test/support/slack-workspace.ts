@@ -49,6 +49,9 @@ export function createWorkspace(announce) {
     nextTs,
     store,
     lasting,
+    changed,
+    /** Slack may send fewer messages than were asked for. */
+    longestPage: 1000,
     /** Each user group's members, by id. */
     groups: new Map(),
     /** Who is left out of each private channel. */
@@ -88,7 +91,7 @@ export function createWorkspace(announce) {
     },
     remove(message) {
       messages.delete(message.ts);
-      changed(message, "message_deleted", { deleted_ts: message.ts });
+      changed(message, "message_deleted", { deleted_ts: message.ts, previous_message: onTheWire(message) });
     },
   };
 }

@@ -2,6 +2,7 @@
 // Beside the usual people there is "outsider", who is from another company.
 import { randomUUID } from "node:crypto";
 import type { ChatStandIn } from "./chat.ts";
+import { createFileHost } from "./chat-files.ts";
 import { serve, sleep } from "./http.ts";
 import { respond, scopeFor, webApi } from "./slack-api.ts";
 import { httpDelivery, SIGNING_SECRET, socketDelivery } from "./slack-delivery.ts";
@@ -13,7 +14,7 @@ const BOT_TOKEN = "xoxb-local";
 const APP_TOKEN = "xapp-local";
 const RETRIES = 3;
 const SCOPES =
-  `app_mentions:read channels:history channels:read chat:write commands files:write groups:history groups:read
+  `app_mentions:read channels:history channels:read chat:write commands files:read files:write groups:history groups:read
   im:history im:write mpim:history mpim:read usergroups:read users:read`.split(/\s+/);
 /** The errors that mean a bug in the caller, rather than a state of the workspace. */
 const MALFORMED = ["invalid_arguments", "invalid_blocks", "msg_too_long", "no_text", "unknown_method"];
@@ -32,6 +33,7 @@ export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
   const workspace = createWorkspace((event) => emit(event));
   const uploads = await startUploads(workspace, (fault) => slack.refused.push(fault));
   const methods = { ...webApi(workspace, () => `ws://127.0.0.1:${http.port}/link`), ...uploads.methods };
+  const fileHost = createFileHost(() => http.url);
   const responseTargets = new Map();
   const rateLimits = new Map();
   let losing = false;
@@ -47,6 +49,10 @@ export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
 
   const http = await serve((request, response) => {
     const [, area, name] = request.path.split("/");
+    if (area === "files") {
+      const allowed = request.headers.authorization === `Bearer ${BOT_TOKEN}` && slack.scopes.includes("files:read");
+      return fileHost.serve(request, response, allowed ? undefined : "login");
+    }
     const [method, args] = [area === "respond" ? "response_url" : name, argumentsOf(request)];
     slack.calls.push({ method, args, at: Date.now() });
     if (rateLimits.has(method)) {
@@ -115,7 +121,8 @@ export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
     calls: [],
     account: (name) => `slack:${workspace.user(userId(name)).id}`,
     group: (name) => `slack:${groupId(name)}`,
-    ...people({ workspace, emit, deliver, responseUrl }),
+    ...people({ workspace, emit, deliver, responseUrl, fileHost }),
+    spoilDownloads: fileHost.spoil,
     files: (name) => uploads.sharedIn((channel) => (name ? channel === dmOf(userId(name)) : channel[0] !== "D")),
     rateLimitNext: (kind, seconds) =>
       void rateLimits.set(kind === "post" ? "chat.postMessage" : "chat.update", seconds),
@@ -138,6 +145,7 @@ export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
     unacked: 0,
     sockets: delivery.sockets,
     workspace,
+    fileHost,
     emit,
   };
   return slack satisfies ChatStandIn;

@@ -1,5 +1,5 @@
 // A person at a terminal, which xterm.js emulates. It offers the part of `ChatStandIn` that a terminal can have.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { PassThrough, Writable } from "node:stream";
@@ -25,6 +25,17 @@ export function ownTemporaryFolder() {
     rmSync(folder, { recursive: true });
   });
 }
+
+/** Saves files for the rest of the test, and gives their paths. */
+function pathsOf(files = []) {
+  return files.map(({ name, bytes }) => {
+    const folder = mkdtempSync(join(tmpdir(), "deputy-test-"));
+    onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+    writeFileSync(join(folder, name), bytes);
+    return join(folder, name);
+  });
+}
+const attaching = (files) => pathsOf(files).map((path) => `/attach ${path}`);
 
 /** `settings` go to `terminalPlatform`, with an `idle` and a `quit`. */
 export function startTerminal({ columns = 100, rows = 50 } = {}) {
@@ -89,12 +100,15 @@ export function startTerminal({ columns = 100, rows = 50 } = {}) {
       const [, title, asked] = /^(.*) \(\/cancel closes this form\)\n([^›]*)$/m.exec(screen()) ?? [];
       return title && { title, labels: asked.split("\n").flatMap((row) => FIELD.exec(row)?.[1] ?? []) };
     },
-    async submit(_name, values) {
+    tag: (id) => (id.endsWith("-general") ? "#" : "@") + id.replace("terminal:", ""),
+    async submit(_name, values, { files } = {}) {
+      const paths = pathsOf(files);
       for (;;) {
         await nextTurn();
         await new Promise((drawn) => terminal.write("", drawn));
         const [asking, label] = FIELD.exec(screen().split("\n").at(-1)) ?? [];
         if (!asking) return;
+        if (asking.includes("a path on each line")) return type(...paths, "");
         type(...(values[label] ?? "").split("\n"));
       }
     },
@@ -107,8 +121,9 @@ export function startTerminal({ columns = 100, rows = 50 } = {}) {
   return {
     ...chat,
     /** With any `thread`, it goes to the current one. The adapter makes the ids, so none comes back. */
-    mention: (name, text, { thread } = {}) => speak(name, false, ...(thread ? [] : ["/new"]), text),
-    dm: (name, text) => speak(name, true, text),
+    mention: (name, text, { thread, files } = {}) =>
+      speak(name, false, ...(thread ? [] : ["/new"]), ...attaching(files), text),
+    dm: (name, text, { files } = {}) => speak(name, true, ...attaching(files), text),
     settings: { input, output, orgs: async () => ORGS },
     screen,
     pathsFor,
