@@ -10,7 +10,7 @@ const ENDED = new Error("the run has ended or let go");
 /** One process's attempt at a run: from taking it up until it ends, lets go or is lost. */
 export interface LiveExecution extends Execution, Pick<Parking, "parked" | "poll"> {
   abort(reason: unknown): void;
-  /** Starts nothing more, lets effects that are under way finish, and saves what has been recorded. */
+  /** Starts nothing more, lets effects and posts that are under way finish, and saves what has been recorded. */
   end(): Promise<void>;
 }
 
@@ -20,7 +20,7 @@ export function beginExecution(entries: Entries, runId: string, earlier?: Stored
   const { signal } = controller;
   setMaxListeners(0, signal);
   const pen: Pen = { runId, lost: false };
-  const underWay: Promise<void>[] = [];
+  const underWay = new Set<Promise<unknown>>();
   let unsaved: [string, string][] = [];
   let saving = Promise.resolve();
   let flushTimer: NodeJS.Timeout | undefined;
@@ -62,13 +62,13 @@ export function beginExecution(entries: Entries, runId: string, earlier?: Stored
     },
     flush,
     abort,
-    seeThrough(work) {
-      underWay.push(work);
-      return work;
+    seeThrough(call) {
+      underWay.add(call);
+      return call.finally(() => underWay.delete(call));
     },
     async end() {
       abort(ENDED);
-      await Promise.all(underWay);
+      await Promise.allSettled(underWay);
       await save();
     },
   };

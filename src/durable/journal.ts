@@ -7,6 +7,8 @@ export interface Journal {
   readonly key: string;
   /** An earlier execution of this run may have done things that it did not live to record. */
   readonly resumed: boolean;
+  /** When the run was restored from a backup, if it was. The run that was backed up may have gone on to do anything. */
+  readonly restoredAt?: number;
   /** The stored result, or run `work` and store it. A failure is not stored. For reads, model calls and the time. */
   step<T>(key: string, work: () => Promise<T> | T): Promise<T>;
   /** A step with keys of its own. Once finished, it replays as one result. */
@@ -29,6 +31,8 @@ export interface Journal {
   peek<T>(key: string): T | undefined;
   /** Every key that is stored under this one. */
   keys(): string[];
+  /** The run is not handed on until `call` has settled, so that it cannot land after what a successor does. */
+  seeThrough<T>(call: Promise<T>): Promise<T>;
   /** Resolves once every step so far is durable. */
   flush(): Promise<void>;
   address(key: string): JournalAddress;
@@ -43,7 +47,7 @@ export interface JournalAddress {
 export type Outcome<T> = { known: true; value: T } | { known: false };
 
 /** What a journal needs of the execution that it belongs to. */
-export interface Execution extends Pick<Journal, "all" | "watch" | "wakeBy" | "beforeLetGo"> {
+export interface Execution extends Pick<Journal, "all" | "watch" | "wakeBy" | "beforeLetGo" | "seeThrough"> {
   runId: string;
   resumed: boolean;
   signal: AbortSignal;
@@ -51,11 +55,12 @@ export interface Execution extends Pick<Journal, "all" | "watch" | "wakeBy" | "b
   /** Queues an entry for the next flush. */
   record(key: string, json: string): void;
   flush(): Promise<void>;
-  /** Has the execution wait for `work` before it ends, even if it is aborted. */
-  seeThrough(work: Promise<void>): Promise<void>;
   /** Resolves once `stored` has the key. */
   park(key: string, until?: number, signal?: AbortSignal): Promise<void>;
 }
+
+/** The key under which a restore marks each unfinished run. */
+export const RESTORED = "restored";
 
 /** Boxed, so that `undefined` survives. */
 export const encode = (value: unknown): string => JSON.stringify({ value });
@@ -95,10 +100,12 @@ export function journalOf(execution: Execution, prefix = ""): Journal {
   return {
     key: prefix.slice(0, -1),
     resumed: execution.resumed,
+    restoredAt: stored.has(RESTORED) ? decode(stored.get(RESTORED)) : undefined,
     step,
     effect,
     flush,
     all: execution.all,
+    seeThrough: execution.seeThrough,
     wakeBy: execution.wakeBy,
     beforeLetGo: execution.beforeLetGo,
     watch: (key, notify) => execution.watch(prefix + key, notify),

@@ -3,10 +3,12 @@ import type { Storage } from "../runtime/storage.ts";
 import { openEntries } from "./entries.ts";
 import { beginExecution } from "./execution.ts";
 import { decode, encode, type Journal, type JournalAddress, journalOf } from "./journal.ts";
-import { type Lease, notice, renewLeases } from "./leases.ts";
-import { openRuns, type Run } from "./runs.ts";
+import { holdUntil, type Lease, notice, renewLeases } from "./leases.ts";
+import { type Limits, queueOf } from "./queue.ts";
+import type { Run } from "./run.ts";
+import { openRuns } from "./runs.ts";
 
-const LEASE_MS = 15_000;
+export const LEASE_MS = 15_000;
 /** A run that keeps dying is given up, so that one bad input cannot take every process down in turn. */
 export const MOST_CRASHES = 5;
 
@@ -32,14 +34,18 @@ export interface Submission<Input> {
   /** Nothing can be queued in the lane yet, which saves a round trip. */
   opensLane?: boolean;
   actor?: string;
+  /** Whose work it is. Left out, no limit applies, so leave it out of any run that another may wait for. */
+  tenant?: string;
+  /** It is stored however long the tenant's backlog is. */
+  insists?: boolean;
   /** Words to `find` it by. */
   tags?: string[];
 }
 
 export type Runner = Awaited<ReturnType<typeof openRunner>>;
 
-/** Runs durable work in this process: at once when it is submitted here, and otherwise when a sweep finds it. */
-export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS) {
+/** Runs durable work in this process: at once if it is submitted here and there is room, or else from a sweep. */
+export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS, limits: Limits = {}) {
   const [runs, entries] = await Promise.all([openRuns(storage, leaseMs), openEntries(storage)]);
   const handlers = new Map<string, (input: string, context: RunContext) => Promise<void>>();
   const leases = new Map<string, Lease>();
@@ -54,33 +60,23 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     void chore.then(() => chores.delete(chore));
   }
 
-  function begin(run: Run | null) {
-    if (run) inBackground(execute(run), run._id);
-  }
+  const queue = queueOf(runs, limits, { takes: (kind) => !stopped && handlers.has(kind), execute, inBackground });
 
-  async function advance(lane: string) {
-    if (!stopped) begin(await runs.promote(lane));
-  }
-
-  async function wake(run: Run | null) {
-    if (run?.status === "waiting" && run.dueAt && (await runs.rejoin(run))) await advance(run.lane);
-  }
-
-  async function execute(run: Run) {
+  async function execute(run: Run): Promise<unknown> {
     const { _id: id, kind } = run;
-    const renewedAt = Date.now();
     const input = await storage.blobs.unpack(run.input);
     const isNew = run.starts === 1 && run.signals === 0;
     const execution = beginExecution(entries, id, isNew ? undefined : await entries.read(id));
     const handle = handlers.get(kind);
-    if (stopped || !handle) return runs.release(run, { crashed: false });
+    if (stopped || !handle) return runs.handOver(run);
     leases.get(id)?.execution.abort(new Error("the run was taken up again"));
-    const lease = { run, execution, renewedAt };
+    const lease: Lease = { run, execution };
     leases.set(id, lease);
 
     const { signal, parked } = execution;
     const doomed = run.crashes >= MOST_CRASHES;
     const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    holdUntil(lease, run.dueAt);
     const handled = handle(input, {
       id,
       log: log.child({ runId: id }),
@@ -91,41 +87,43 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     });
     const [end] = await Promise.allSettled([Promise.race([handled, parked, aborted])]);
     const [saved] = await Promise.allSettled([execution.end()]);
+    clearTimeout(lease.expiry);
     if (leases.get(id) !== lease) return;
     leases.delete(id);
 
     const failure = [end, saved].find((result) => result.status === "rejected");
     if (failure && !stopped) log.error({ err: failure.reason, runId: id, kind }, "a run was cut off");
-    if (failure && !doomed) return runs.release(run, { crashed: !stopped });
+    if (failure && !doomed) return stopped ? runs.handOver(run) : runs.backOff(run);
     if (end.status === "fulfilled" && end.value) {
       const waiting = await runs.park(run, end.value.wakeAt);
-      return Promise.all([advance(run.lane), wake(waiting)]);
+      return Promise.all([queue.advance(run), queue.wake(waiting)]);
     }
     const { othersQueued } = await runs.finish(run, doomed ? "failed" : "done");
-    if (othersQueued) await advance(run.lane);
+    if (othersQueued) await queue.advance(run);
   }
 
-  async function store(
-    kind: string,
-    { id, input, lane = id, opensLane = lane === id, ...labels }: Submission<unknown>,
-  ) {
-    const run = { _id: id, kind, lane, ...labels, input: await storage.blobs.pack(JSON.stringify(input)) };
-    const stored = (opensLane && (await runs.insertRunning(run))) || (await runs.insertQueued(run));
-    if (stored?.status === "running") begin(stored);
-    else if (stored) inBackground(advance(lane), id);
-    return stored !== undefined;
+  async function store(kind: string, submission: Submission<unknown>) {
+    const { id, input, lane = id, opensLane = lane === id, tenant = "", insists = false, ...labels } = submission;
+    const pack = () => storage.blobs.pack(JSON.stringify(input));
+    return queue.admit({ _id: id, kind, lane, tenant, ...labels, opensLane, insists, pack });
+  }
+
+  async function attend(run: Run) {
+    if (run.status === "running") await runs.reclaim(run);
+    else if (run.status === "waiting") await queue.wake(run);
+    else if (await runs.postpone(run)) await queue.advance(run);
   }
 
   async function idle() {
     while (chores.size + submitting.size > 0) await Promise.allSettled([...chores, ...submitting.values()]);
   }
 
-  const pulse = setInterval(() => inBackground(renewLeases(runs, [...leases.values()], leaseMs)), leaseMs / 5).unref();
+  const pulse = setInterval(() => inBackground(renewLeases(runs, [...leases.values()])), leaseMs / 5).unref();
 
   return {
     /**
      * Says how runs of a kind are carried out, and returns the way to submit one. That resolves once the run is
-     * durable, with false if it already was. If `handle` throws, the run is resumed a little later.
+     * durable, with false if it already was, or throws `Busy`. If `handle` throws, the run is resumed a little later.
      */
     define<Input>(kind: string, handle: (input: Input, context: RunContext) => Promise<void>) {
       handlers.set(kind, async (json, context) => handle(JSON.parse(json), context));
@@ -142,17 +140,14 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     async signal({ runId, key }: JournalAddress, value: unknown): Promise<void> {
       await entries.append({ runId, lost: false }, [[key, encode(value)]]);
       const run = await runs.countSignal(runId);
-      if (run) await Promise.all([notice(leases.get(runId), run.signals), wake(run)]);
+      if (run) await Promise.all([notice(leases.get(runId), run.signals), queue.wake(run)]);
     },
 
-    /** Takes up runs whose process has died or whose wait is over. Any number of processes may sweep at once. */
+    /** Takes up runs that are ready, whose process has died or whose wait is over. Every process sweeps. */
     async sweep(kinds = [...handlers.keys()]): Promise<void> {
-      for (const run of await runs.due(kinds)) {
-        if (stopped) return;
-        if (run.status === "running") begin(await runs.takeOver(run));
-        else if (run.status === "waiting") await wake(run);
-        else if (await runs.postpone(run)) await advance(run.lane);
-      }
+      if (stopped) return;
+      await Promise.all((await runs.due(kinds)).map(attend));
+      await queue.fill(kinds);
     },
 
     /** What a run has stored so far: all of it, or that under `keys`. */
@@ -172,7 +167,10 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS)
     /** The newest run of a lane, or of one actor in it. */
     latest: runs.latest,
     /** The executions that this process has in hand, and the runs that are queued for any process. One indexed count. */
-    stats: async () => ({ executions: leases.size, queued: await runs.countQueued() }),
+    async stats() {
+      const queued = (await runs.backlogs()).reduce((sum, { queued, ready }) => sum + queued + ready, 0);
+      return { executions: leases.size, queued };
+    },
     /** Resolves when this process has no work in hand. */
     idle,
 

@@ -1,70 +1,30 @@
-import { type mongo, Schema } from "mongoose";
+import type { mongo } from "mongoose";
 import { batched } from "../runtime/batch.ts";
 import { newId } from "../runtime/ids.ts";
-import type { Packed } from "../runtime/mongo/blobs.ts";
-import { DURABLY, duplicatesIn, isDuplicate, openCollection, uniqueWhereSet } from "../runtime/mongo/collection.ts";
+import { DURABLY, duplicatesIn, isDuplicate, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
-
-export interface Run {
-  _id: string;
-  kind: string;
-  input: Packed;
-  /** The runs of one lane take turns, oldest first. */
-  lane: string;
-  /** The account that started it. */
-  actor?: string;
-  tags?: string[];
-  status: "queued" | "running" | "waiting" | "done" | "failed";
-  queuedAt: number;
-  /** The lane, while this run has its turn. A unique index makes that one run at a time. */
-  holds?: string;
-  /** The process that has the lease. */
-  owner?: string;
-  /** When the sweep should look: the end of the lease, or of the wait. */
-  dueAt?: Date;
-  /** How often a process has taken it up. */
-  starts: number;
-  /** How many executions in a row have died. */
-  crashes: number;
-  signals: number;
-  finishedAt?: Date;
-}
-
-export type NewRun = Pick<Run, "_id" | "kind" | "input" | "lane" | "actor" | "tags">;
-
-const schema = new Schema<Run>({
-  _id: String,
-  kind: String,
-  input: Schema.Types.Mixed,
-  lane: String,
-  actor: String,
-  tags: { type: [String], default: undefined },
-  status: String,
-  queuedAt: Number,
-  holds: String,
-  owner: String,
-  dueAt: Date,
-  starts: Number,
-  crashes: Number,
-  signals: Number,
-  finishedAt: Date,
-})
-  .index({ lane: 1, queuedAt: 1 })
-  .index({ tags: 1, queuedAt: -1 }, { partialFilterExpression: { tags: { $gt: "" } } })
-  .index({ holds: 1 }, uniqueWhereSet("holds"))
-  .index({ dueAt: 1 }, { sparse: true });
+import { BACKLOGGED, type Backlog, type Line, type NewRun, type Run, runSchema } from "./run.ts";
 
 const SWEEP_SIZE = 500;
 const AFTER = { returnDocument: "after" } as const;
+const READY = { $set: { status: "ready" }, $unset: { owner: "", dueAt: "" } } as const;
+const countOf = (status: Run["status"]) => ({ $sum: { $toInt: { $eq: ["$status", status] } } });
+const CENSUS = [
+  { $match: BACKLOGGED },
+  { $group: { _id: { kind: "$kind", tenant: "$tenant" }, queued: countOf("queued"), ready: countOf("ready") } },
+  { $project: { _id: 0, kind: "$_id.kind", tenant: "$_id.tenant", queued: 1, ready: 1 } },
+];
 
 export type Runs = Awaited<ReturnType<typeof openRuns>>;
 
 /** Every change of a run's state, each as one conditional write. */
 export async function openRuns({ connection }: Storage, leaseMs: number) {
-  const { raw } = await openCollection(connection, "runs", schema);
+  const { raw } = await openCollection(connection, "runs", runSchema);
   const owner = newId();
   const leaseEnd = () => new Date(Date.now() + leaseMs);
-  const running = (lane: string) => ({ status: "running" as const, holds: lane, owner, dueAt: leaseEnd() });
+  const leased = () => ({ status: "running" as const, owner, dueAt: leaseEnd() });
+  /** An execution's claim to write. The count tells it from a later one in the same process. */
+  const mine = ({ _id, starts }: Run) => ({ _id, owner, starts });
   // A queued run is due as well, in case the process that should promote it dies first.
   const queued = () => ({ status: "queued" as const, queuedAt: nextInstant(), dueAt: leaseEnd() });
   let instant = 0;
@@ -82,7 +42,7 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
   const finish = batched(async (ended: { run: Run; status: "done" | "failed" }[]) => {
     const updates = ended.map(({ run, status }) => {
       const update = { $set: { status, finishedAt: new Date() }, $unset: { holds: "", owner: "", dueAt: "" } } as const;
-      return { updateOne: { filter: { _id: run._id, owner }, update } };
+      return { updateOne: { filter: mine(run), update } };
     });
     await raw.bulkWrite(updates, { ordered: false, ...DURABLY });
     const lanes = await raw.distinct("lane", { lane: { $in: ended.map(({ run }) => run.lane) }, status: "queued" });
@@ -93,15 +53,27 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
     raw.findOneAndUpdate(filter, update, { ...AFTER, ...DURABLY });
 
   return {
-    /** Stores a run that starts here and now. Undefined if its id or its lane is taken. */
-    insertRunning: (run: NewRun) =>
-      insert({ ...run, ...queued(), ...running(run.lane), starts: 1, crashes: 0, signals: 0 }),
+    /** Stores a run that has its lane, to start `here` and now or else to be ready. Undefined if its id or lane is taken. */
+    insertFirst(run: NewRun, here: boolean) {
+      const state = here ? leased() : { status: "ready" as const };
+      return insert({
+        ...run,
+        ...state,
+        holds: run.lane,
+        queuedAt: nextInstant(),
+        starts: Number(here),
+        crashes: 0,
+        signals: 0,
+      });
+    },
     /** Undefined if its id is taken. */
     insertQueued: (run: NewRun) => insert({ ...run, ...queued(), starts: 0, crashes: 0, signals: 0 }),
 
-    /** Takes the oldest queued run of a lane, unless the lane is held. */
-    async promote(lane: string): Promise<Run | null> {
-      const update = { $set: running(lane), $inc: { starts: 1 } };
+    /** Gives a lane to its oldest queued run, unless the lane is held. */
+    async promote(lane: string, here: boolean): Promise<Run | null> {
+      const update: mongo.UpdateFilter<Run> = here
+        ? { $set: { ...leased(), holds: lane }, $inc: { starts: 1 } }
+        : { $set: { status: "ready", holds: lane }, $unset: { dueAt: "" } };
       try {
         return await raw.findOneAndUpdate({ lane, status: "queued" }, update, {
           ...AFTER,
@@ -114,33 +86,44 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
       }
     },
 
-    /** Takes a run whose lease has ended. One that was handed over has no owner, and that is no crash. */
-    takeOver: ({ _id, lane, owner: last }: Run) =>
+    /** Takes up to `limit` of a line's ready runs, oldest first. One call at a time. */
+    async claim({ kind, tenant }: Line, limit: number): Promise<Run[]> {
+      const oldest = raw.find({ status: "ready", kind, tenant }, { sort: "queuedAt", limit, projection: { _id: 1 } });
+      const ids = (await oldest.toArray()).map(({ _id }) => _id);
+      if (ids.length === 0) return [];
+      const update = { $set: leased(), $inc: { starts: 1 } };
+      // Single updates, since the driver repeats only those when the primary changes.
+      const claims = ids.map((_id) => ({ updateOne: { filter: { _id, status: "ready" as const }, update } }));
+      await raw.bulkWrite(claims, { ordered: false, ...DURABLY });
+      return raw.find({ _id: { $in: ids }, owner }, { sort: "queuedAt" }).toArray();
+    },
+
+    /** Makes a run whose lease has ended ready again. If it has no owner, its crash was counted when it was released. */
+    reclaim: ({ _id, starts, owner: last }: Run) =>
       change(
-        { _id, status: "running", dueAt: { $lte: new Date() } },
-        { $set: running(lane), $inc: { starts: 1, crashes: last ? 1 : 0 } },
+        { _id, starts, status: "running", dueAt: { $lte: new Date() } },
+        { ...READY, $inc: { crashes: last ? 1 : 0 } },
       ),
 
     /** Extends this process's leases, and returns those of the runs that it still has. */
     async renew(ids: string[]) {
-      const mine = { _id: { $in: ids }, owner };
-      await raw.updateMany(mine, { $set: { dueAt: leaseEnd() } });
-      return raw.find<Pick<Run, "_id" | "signals">>(mine, { projection: { signals: 1 } }).toArray();
+      const held = { _id: { $in: ids }, owner };
+      await raw.updateMany(held, { $set: { dueAt: leaseEnd() } }, DURABLY);
+      const projection = { signals: 1, starts: 1, dueAt: 1 };
+      return raw.find<Pick<Run, "_id" | keyof typeof projection>>(held, { projection }).toArray();
     },
 
-    /** Ends a lease early: now, or after a crash with a pause that doubles each time. */
-    release({ _id, crashes }: Run, { crashed }: { crashed: boolean }) {
-      const dueAt = new Date(Date.now() + (crashed ? (leaseMs / 15) * 2 ** crashes : 0));
-      return change({ _id, owner }, { $set: { dueAt }, $unset: { owner: "" }, $inc: { crashes: Number(crashed) } });
+    handOver: (run: Run) => change(mine(run), READY),
+    /** Ends a lease after a crash, with a pause that doubles each time. */
+    backOff(run: Run) {
+      const dueAt = new Date(Date.now() + (leaseMs / 15) * 2 ** run.crashes);
+      return change(mine(run), { $set: { dueAt }, $unset: { owner: "" }, $inc: { crashes: 1 } });
     },
 
     /** Gives up the lease and the lane. If a signal has come that the run has not seen, it is due at once. */
-    park({ _id, signals }: Run, wakeAt?: number) {
-      const dueAt = { $cond: [{ $eq: ["$signals", signals] }, wakeAt ? new Date(wakeAt) : "$$REMOVE", new Date()] };
-      return change({ _id, owner }, [
-        { $set: { status: "waiting", crashes: 0, dueAt } },
-        { $unset: ["holds", "owner"] },
-      ]);
+    park(run: Run, wakeAt?: number) {
+      const dueAt = { $cond: [{ $eq: ["$signals", run.signals] }, wakeAt ? new Date(wakeAt) : "$$REMOVE", new Date()] };
+      return change(mine(run), [{ $set: { status: "waiting", crashes: 0, dueAt } }, { $unset: ["holds", "owner"] }]);
     },
 
     countSignal(_id: string) {
@@ -150,7 +133,8 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
 
     /** A waiting run that is due rejoins its lane at the back. */
     rejoin: ({ _id }: Run) => change({ _id, status: "waiting", dueAt: { $lte: new Date() } }, { $set: queued() }),
-    postpone: ({ _id }: Run) => change({ _id, status: "queued" }, { $set: { dueAt: leaseEnd() } }),
+    postpone: ({ _id }: Run) =>
+      change({ _id, status: "queued", dueAt: { $lte: new Date() } }, { $set: { dueAt: leaseEnd() } }),
     finish: (run: Run, status: "done" | "failed") => finish({ run, status }),
 
     due: (kinds: string[]) =>
@@ -159,7 +143,8 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
       const $or = [{ _id: { $in: ids } }, ...tags.map((tag) => ({ tags: tag }))];
       return raw.find({ kind, $or }, { sort: { queuedAt: -1 }, limit }).toArray();
     },
-    countQueued: () => raw.countDocuments({ dueAt: { $exists: true }, status: "queued" }),
+    exists: async (_id: string) => (await raw.findOne({ _id }, { projection: { _id: 1 } })) !== null,
+    backlogs: () => raw.aggregate<Backlog>(CENSUS).toArray(),
     latest: (where: { lane: string; actor?: string }) => raw.findOne(where, { sort: { queuedAt: -1 } }),
   };
 }

@@ -3,6 +3,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Catalog } from "../catalog/catalog.ts";
 import { ownersStub, type Stub } from "../catalog/stub.ts";
+import { Busy } from "../durable/queue.ts";
 import type { Directory } from "../identity/directory.ts";
 import { idOf, nameKey, newId } from "../runtime/ids.ts";
 import { messageOf, Problem, pathText, problemsIn } from "../runtime/problem.ts";
@@ -16,6 +17,7 @@ import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import { deliveryKey, inputsFrom, isAuthentic } from "../workflow/triggers/webhook.ts";
 
 const LONGEST_WAIT_MS = 60_000;
+const RETRY_AFTER_SECONDS = 60;
 const LARGEST_DELIVERY = 5 * LIMITS.inputs;
 
 const runRequest = z.strictObject({ inputs: z.record(z.string(), z.unknown()).nullish() });
@@ -40,6 +42,11 @@ async function bodyOf({ req }: Context, limit: number): Promise<Buffer | undefin
 }
 
 const tooLarge = (c: Context, limit: number) => c.json({ error: `The body is larger than ${megabytes(limit)}.` }, 413);
+
+function whenBusy(error: Error, c: Context): Response {
+  if (!(error instanceof Busy)) throw error;
+  return c.json({ error: error.message }, 429, { "retry-after": String(RETRY_AFTER_SECONDS) });
+}
 
 function jsonIn(text: string): unknown {
   try {
@@ -112,7 +119,8 @@ export function runRoutes({ runs, catalog, directory, apiToken }: Services): Hon
       return run ? c.json(await runJson(run)) : c.json({ error: "There is no such run." }, 404);
     });
 
-  return new Hono().route("/api", api).post("/hooks/:org/:name", async (c) => {
+  const routes = new Hono().onError(whenBusy).route("/api", api);
+  return routes.post("/hooks/:org/:name", async (c) => {
     const bytes = await bodyOf(c, LARGEST_DELIVERY);
     if (!bytes) return tooLarge(c, LARGEST_DELIVERY);
     const [found, headers] = [await workflowAt(c), c.req.header()];

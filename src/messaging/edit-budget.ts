@@ -3,21 +3,24 @@ import type { Pace } from "./port.ts";
 /**
  * A platform's allowance of edits, over a sliding window. Finishing an answer outranks animating one: a draft may
  * open only if its last edit can be reserved, and edits along the way may use only half of the allowance.
+ * `share` is the part of it that this process may use just now, from 0 to 1.
  */
-export function editBudget({ edits, perMs }: Pace) {
+export function editBudget({ edits, perMs }: Pace, share = () => 1) {
   const spent: number[] = [];
-  let [reserved, pausedUntil] = [0, 0];
+  let reserved = 0;
 
+  /** How much of this process's allowance is gone, where 1 is all. */
   function used(): number {
     const now = Date.now();
     while ((spent[0] ?? now) < now - perMs) spent.shift();
-    return now < pausedUntil ? Infinity : spent.length + reserved;
+    const allowance = Math.floor(edits * share());
+    return allowance > 0 ? (spent.length + reserved) / allowance : 1;
   }
 
   return {
     /** Returns what to call once the last edit is made or given up, or nothing if the answer must be posted whole. */
     reserve(): (() => void) | undefined {
-      if (used() >= edits) return undefined;
+      if (used() >= 1) return undefined;
       reserved++;
       let held = true;
       return () => {
@@ -25,14 +28,10 @@ export function editBudget({ edits, perMs }: Pace) {
         held = false;
       };
     },
-    mayAnimate: () => used() < edits / 2,
+    mayAnimate: () => used() < 0.5,
     /** Drafts slow down as the allowance runs low, so that a long answer still moves at its end. */
-    slowdown: () => 1 + Math.min(used() / edits, 0.5) * 8,
+    slowdown: () => 1 + Math.min(used(), 0.5) * 8,
     spend: () => void spent.push(Date.now()),
-    pause(ms: number) {
-      pausedUntil = Math.max(pausedUntil, Date.now() + ms);
-    },
-    pausedFor: () => Math.max(0, pausedUntil - Date.now()),
   };
 }
 

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Journal } from "../durable/journal.ts";
+import type { Replicas } from "../durable/replicas.ts";
 import { platformOf } from "../identity/org.ts";
 import { idOf } from "../runtime/ids.ts";
 import { Problem } from "../runtime/problem.ts";
 import { type Attachment, type Card, LARGEST_ATTACHMENT } from "./card.ts";
 import { type EditBudget, editBudget } from "./edit-budget.ts";
+import { allEditsOn, countedAt, whereOf, withHolds } from "./holds.ts";
 import { partsOf } from "./markdown/parts.ts";
 import { type Address, type Place, type Platform, type Posted, RateLimited, Undeliverable } from "./port.ts";
 
@@ -60,12 +62,16 @@ export function cardsOf({ dialect }: Platform, { text, controls, notify }: Card)
   }));
 }
 
-export const whereOf = (to: Address): string => ("account" in to ? to.account : to.channel);
+export { whereOf };
 
 export type Messenger = ReturnType<typeof messengerFor>;
 
 /** Sends cards to whichever platform an id belongs to, once however often a run is resumed. */
-export function messengerFor(platforms: Platform[]) {
+export function messengerFor(
+  connected: Platform[],
+  replicas: Replicas = { count: () => 1, hold() {}, heldFor: () => 0 },
+) {
+  const platforms = connected.map((platform) => withHolds(platform, replicas));
   const budgets = new LRUCache<string, EditBudget>({ max: 10_000 });
   const find = (id: string) => platforms.find(({ name }) => name === platformOf(id));
 
@@ -90,9 +96,13 @@ export function messengerFor(platforms: Platform[]) {
     },
 
     budgetFor(to: Address): EditBudget {
-      const { name, pace } = on(whereOf(to));
-      const key = pace.perChannel ? ("account" in to ? to.account : `${to.channel}/${to.thread}`) : name;
-      const budget = budgets.get(key) ?? editBudget(pace);
+      const platform = on(whereOf(to));
+      const { name, pace } = platform;
+      const key = pace.perChannel ? countedAt(platform, to) : name;
+      // The turns of a thread or a DM run one at a time, so whoever has the turn has the whole of its allowance.
+      const alone = pace.perChannel && ("account" in to || to.thread !== undefined);
+      const share = () => (replicas.heldFor(allEditsOn(platform)) > 0 ? 0 : 1 / (alone ? 1 : replicas.count()));
+      const budget = budgets.get(key) ?? editBudget(pace, share);
       budgets.set(key, budget);
       return budget;
     },
@@ -102,7 +112,8 @@ export function messengerFor(platforms: Platform[]) {
       const posts: Posted[] = [];
       for (const [at, part] of cardsOf(platform, card).entries()) {
         const key = postKeyOf(journal, `${at}`);
-        const send = (again: boolean) => platform.post(to, part, { key, again: again || journal.resumed });
+        const send = (again: boolean) =>
+          journal.seeThrough(platform.post(to, part, { key, again: again || journal.resumed }));
         posts.push(await journal.step(`${at}`, () => persist(signal, send)));
       }
       return posts;
@@ -113,7 +124,8 @@ export function messengerFor(platforms: Platform[]) {
       if (file.bytes.length > LARGEST_ATTACHMENT)
         throw new Problem(`A file has at most ${LARGEST_ATTACHMENT / 2 ** 20} MB.`);
       const key = postKeyOf(journal, "file");
-      const send = (again: boolean) => on(whereOf(to)).upload(to, file, { key, again: again || journal.resumed });
+      const send = (again: boolean) =>
+        journal.seeThrough(on(whereOf(to)).upload(to, file, { key, again: again || journal.resumed }));
       const sent = await journal.step("file", () => delivered(persist(signal, send)));
       if (!sent) throw new Problem("The chat platform refused the file.");
     },

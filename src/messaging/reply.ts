@@ -36,7 +36,6 @@ export function openReply(messenger: Messenger, to: Address, { journal, signal }
   let latest: (() => Card) | undefined;
   let [finishing, looping, refused] = [false, false, false];
   let drawing = Promise.resolve();
-  let quietUntil = 0;
 
   function release() {
     for (const slot of slots) slot.release?.();
@@ -55,10 +54,10 @@ export function openReply(messenger: Messenger, to: Address, { journal, signal }
       const again = journal.resumed || slot.tried === true;
       const step = slot.second ? `${at}+` : `${at}`;
       try {
-        slot.posted = await journal.step(step, () => platform.post(to, card, { key: postKeyOf(journal, step), again }));
+        const key = postKeyOf(journal, step);
+        slot.posted = await journal.step(step, () => journal.seeThrough(platform.post(to, card, { key, again })));
       } catch (error) {
-        if (error instanceof RateLimited) quietUntil = Date.now() + error.waitMs;
-        else slot.tried = true;
+        if (!(error instanceof RateLimited)) slot.tried = true;
         throw error;
       }
       // A message that was found rather than posted still says what it said then.
@@ -66,19 +65,15 @@ export function openReply(messenger: Messenger, to: Address, { journal, signal }
     }
     if (slot.card === json) return;
     slot.card = undefined;
+    signal.throwIfAborted();
     budget.spend();
-    await platform.edit(slot.posted, card).catch((error) => {
-      if (error instanceof RateLimited) budget.pause(error.waitMs);
-      throw error;
-    });
+    await journal.seeThrough(platform.edit(slot.posted, card));
     slot.card = json;
   }
 
   /** Makes a message say `card` for good. If its draft was deleted or is locked, a new message says it. */
   async function settle(at: number, card: Card): Promise<void> {
     const slot = slotAt(at);
-    const wait = slot.posted ? budget.pausedFor() : quietUntil - Date.now();
-    if (wait > 0) await sleep(wait, undefined, { signal });
     try {
       await persist(signal, () => write(at, card));
     } catch (error) {
@@ -112,9 +107,7 @@ export function openReply(messenger: Messenger, to: Address, { journal, signal }
       });
       drawing = drawn.then(() => {});
       if ((await drawn) && latest === draft) latest = undefined;
-      await sleep(Math.max(platform.pace.gapMs * budget.slowdown(), quietUntil - Date.now()), undefined, {
-        ref: false,
-      });
+      await sleep(platform.pace.gapMs * budget.slowdown(), undefined, { ref: false });
     }
     looping = false;
   }

@@ -27,11 +27,12 @@ test("however drafts open, move and finish, no window holds more edits than the 
   fc.assert(property, { seed: 4 });
 });
 
-test("a 429 stops drafts for as long as it asks", () => {
-  const budget = editBudget(pace);
-  budget.pause(5000);
-  budget.pause(100);
-  expect([budget.reserve(), budget.mayAnimate(), budget.pausedFor()]).toEqual([undefined, false, 5000]);
-  vi.advanceTimersByTime(5000);
+test("a process opens only its share of the drafts, and none while it has no share", () => {
+  let share = 1 / 3;
+  const budget = editBudget(pace, () => share);
+  expect([budget.reserve(), budget.reserve(), budget.reserve()].map(Boolean)).toEqual([true, true, false]);
+  share = 1;
   expect(budget.mayAnimate()).toBe(true);
+  share = 0;
+  expect([budget.reserve(), budget.mayAnimate()]).toEqual([undefined, false]);
 });

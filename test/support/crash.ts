@@ -25,7 +25,7 @@ export function crashing(when = "never", at = "") {
 
   function around(call, part, method, args) {
     // A cursor, which reads only.
-    if (method === "find") return call();
+    if (method === "find" || method === "aggregate") return call();
     if (dead) return NEVER;
     const cut = pointsOf(part, method, args).indexOf(at);
     if (cut < 0) {
