@@ -8,7 +8,12 @@ import { type Api, patiently } from "./api.ts";
 /** Never spent, since other replicas may be logging in at the same moment. */
 const RESERVE = 20;
 
-const allowance = z.object({ total: z.number(), remaining: z.number(), reset_after: z.number() });
+const allowance = z.object({
+  total: z.number(),
+  remaining: z.number(),
+  reset_after: z.number(),
+  max_concurrency: z.number().default(1),
+});
 type Allowance = z.infer<typeof allowance>;
 
 export const readAllowance = async (api: Api): Promise<Allowance> =>
@@ -20,12 +25,14 @@ export const loginPause = ({ total, remaining, reset_after }: Allowance): number
 
 /** Paces the first login and every reconnection that cannot resume. Await `due` before opening a socket. */
 export function loginPacer(api: Api, log: Log, stopped: AbortSignal): IIdentifyThrottler & { due(): Promise<void> } {
-  const spacing = new SimpleIdentifyThrottler(1);
+  /** Discord lets so many shards log in every 5 s. */
+  let spacing: SimpleIdentifyThrottler | undefined;
   // Outlives a socket that Discord closes during the wait, or the wait would start over for ever.
   let turn: Promise<void> | undefined;
 
   async function pause(): Promise<void> {
     const left = await patiently(() => readAllowance(api), stopped);
+    spacing ??= new SimpleIdentifyThrottler(left.max_concurrency);
     const waitMs = loginPause(left);
     if (!waitMs) return;
     log.warn({ remaining: left.remaining, waitMs }, "Discord's daily logins are running out; waiting before the next");
@@ -39,7 +46,7 @@ export function loginPacer(api: Api, log: Log, stopped: AbortSignal): IIdentifyT
       await due().catch((err: unknown) => log.debug({ err }, "could not pace a Discord login"));
       closed.throwIfAborted();
       turn = undefined;
-      await spacing.waitForIdentify(shard, closed);
+      await spacing?.waitForIdentify(shard, closed);
     },
   };
 }

@@ -43,6 +43,8 @@ function mentionsOf(said: Message, own: string[]): MessageEvent["mentions"] {
   return named.length || said.mention_everyone ? "others" : "nobody";
 }
 
+export type MessageReceiver = ReturnType<typeof messageReceiver>;
+
 export function messageReceiver(
   inbox: Inbox,
   { api, client, log, members, posts, reader, threads }: Parts,

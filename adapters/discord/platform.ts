@@ -5,16 +5,19 @@ import type { Log } from "../../src/runtime/log.ts";
 import { Problem } from "../../src/runtime/problem.ts";
 import { createApi, patiently } from "./api.ts";
 import { intentsFor, inviteUrl, readApplication, troubleWith } from "./application.ts";
+import { createCatchUp } from "./catch-up.ts";
 import { createChannels } from "./channels.ts";
 import { createClient, type DiscordSettings, isConnected, shardsUntil } from "./client.ts";
 import { commandDefinition } from "./command.ts";
 import { diagnose } from "./diagnose.ts";
+import { earlierFinder } from "./earlier.ts";
 import { downloads } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { interactionReceiver } from "./interaction-events.ts";
 import { loginPacer } from "./logins.ts";
 import { createMembers } from "./members.ts";
 import { messageReceiver } from "./message-events.ts";
+import { type Outages, watchOutages } from "./outages.ts";
 import { createPosts } from "./posts.ts";
 import { createReader } from "./reader.ts";
 import { dialect } from "./render.ts";
@@ -28,13 +31,17 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
   const api = createApi(client.rest.setToken(token));
   const reader = createReader(api, client);
   const threads = createThreads(api, client, reader);
-  const posts = createPosts(api, threads);
+  let outages: Outages | undefined;
+  let catchUp: ReturnType<typeof createCatchUp> | undefined;
+  const findEarlier = earlierFinder(api, reader, () => outages?.recent());
+  const posts = createPosts(api, threads, findEarlier);
   const members = createMembers(api, client);
   const responses = createResponses(api, posts);
   const stopping = new AbortController();
   const stopped = stopping.signal;
   setMaxListeners(0, stopped);
-  const handling = new Set<Promise<void>>();
+  /** With the time at which each began, oldest first. */
+  const handling = new Map<Promise<void>, number>();
 
   /** Takes events as Discord sent them, since the client's own objects rely on the caches that are turned off. */
   function listen<Payload>(event: GatewayDispatchEvents, receive: (payload: Payload) => Promise<void>): void {
@@ -42,11 +49,15 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
       const handled = receive(payload)
         .catch((err: unknown) => log.error({ err, event }, "could not handle a Discord event"))
         .finally(() => handling.delete(handled));
-      handling.add(handled);
+      handling.set(handled, Date.now());
     });
   }
 
   async function connect(inbox: Inbox): Promise<void> {
+    const { marks } = inbox;
+    outages = marks && watchOutages(marks);
+    // Before connecting, so that nothing is lost between the very first start and its mark.
+    await outages?.heardUntil();
     const application = await patiently(() => readApplication(api), stopped);
     const pacer = loginPacer(api, log, stopped);
     await pacer.due();
@@ -60,6 +71,11 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
     listen(GatewayDispatchEvents.MessageDelete, messages.deleted);
     listen(GatewayDispatchEvents.MessageDeleteBulk, messages.deleted);
     listen(GatewayDispatchEvents.InteractionCreate, interactionReceiver(inbox, parts, stopped));
+    if (marks && outages) {
+      const inHandSince = () => handling.values().next().value ?? Date.now();
+      catchUp = createCatchUp({ ...parts, marks, messages, outages, inHandSince }, stopped);
+      listen(GatewayDispatchEvents.MessageCreate, catchUp.note);
+    }
     client.on(Events.Error, (err) => log.error({ err }, "the Discord client failed"));
     client.on(Events.ShardError, (err) => log.warn({ err }, "the connection to Discord failed"));
     client.on(Events.ShardDisconnect, ({ code }) =>
@@ -80,7 +96,7 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
     // Destroying forgets the token, which replies that are still being written need.
     client.rest.setToken(token);
     stopping.abort();
-    await Promise.all(handling);
+    await Promise.all([...handling.keys(), catchUp?.ended()]);
   }
 
   return {
@@ -101,8 +117,8 @@ export function discordPlatform(settings: DiscordSettings, log: Log): Platform {
     ...createChannels(api, members),
     history: (place, span) => readHistory(api, reader, place, span),
     ...downloads(api, settings.apiUrl),
-    post: (to, card, { key }) => posts.post(to, card, key),
-    upload: (to, file, { key }) => posts.upload(to, file, key),
+    post: posts.post,
+    upload: posts.upload,
     edit: posts.edit,
     remove: posts.remove,
     respond: responses.respond,

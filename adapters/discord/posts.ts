@@ -2,8 +2,9 @@ import { type RawFile, RESTJSONErrorCodes, type RESTPostAPIChannelMessageJSONBod
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Attachment, Card } from "../../src/messaging/card.ts";
-import type { Address, Posted } from "../../src/messaging/port.ts";
+import type { Address, Posted, PostKey } from "../../src/messaging/port.ts";
 import { type Api, refusedWith, tolerate } from "./api.ts";
+import type { FindEarlier, Likeness } from "./earlier.ts";
 import { bare, tagged } from "./ids.ts";
 import { messageBody } from "./render.ts";
 import type { Destination, Threads } from "./threads.ts";
@@ -14,7 +15,7 @@ type Body = RESTPostAPIChannelMessageJSONBody;
 
 export type Posts = ReturnType<typeof createPosts>;
 
-export function createPosts(api: Api, threads: Threads) {
+export function createPosts(api: Api, threads: Threads, findEarlier: FindEarlier) {
   const dms = new LRUCache<string, string>({ max: 10_000 });
 
   async function dmWith(account: string): Promise<string> {
@@ -47,9 +48,21 @@ export function createPosts(api: Api, threads: Threads) {
 
   const send = (to: Destination, card: Card, nonce?: string) => create(to, messageBody(card), nonce);
 
-  async function upload(to: Address, { name, bytes }: Attachment, nonce: string): Promise<void> {
+  async function earlier({ channel, replyTo }: Destination, like: Likeness, key: string): Promise<Posted | undefined> {
+    const id = await findEarlier(channel, { ...like, replyTo }, key);
+    return id ? { channel: tagged(channel), id } : undefined;
+  }
+
+  async function post(to: Address, card: Card, key?: PostKey): Promise<Posted> {
+    const [destination, body] = [await destinationOf(to), messageBody(card)];
+    return (key?.again && (await earlier(destination, body, key.key))) || create(destination, body, key?.key);
+  }
+
+  async function upload(to: Address, { name, bytes }: Attachment, { key, again }: PostKey): Promise<void> {
+    const destination = await destinationOf(to);
+    if (again && (await earlier(destination, { sizes: [bytes.length] }, key))) return;
     const body = { attachments: [{ id: 0, filename: name }], allowed_mentions: { parse: [] } };
-    await create(await destinationOf(to), body, nonce, [{ name, data: bytes }]);
+    await create(destination, body, key, [{ name, data: bytes }]);
   }
 
   async function edit({ channel, id }: Posted, card: Card): Promise<void> {
@@ -66,6 +79,5 @@ export function createPosts(api: Api, threads: Threads) {
     await api.delete(Routes.channelMessage(bare(channel), id)).catch(tolerate(RESTJSONErrorCodes.UnknownMessage));
   }
 
-  const post = async (to: Address, card: Card, nonce?: string) => send(await destinationOf(to), card, nonce);
   return { send, post, upload, edit, remove };
 }

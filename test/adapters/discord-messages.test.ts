@@ -204,3 +204,16 @@ describe("posts", () => {
     expect(discord.publicMessages()).toMatchObject([{ id }]);
   });
 });
+
+test("a file keeps the name that Discord stripped, and its expired link is signed anew", async () => {
+  const { discord, platform, heard } = await discordBot();
+  const fresh = { ...discord.world.attach({ name: "c953.pdf", bytes: "PDF" }), title: "매출" };
+  const attachments = [{ ...fresh, url: fresh.url.replace(/ex=\w+/, "ex=1") }];
+  const { id, files } = await heard(() => discord.mention("alice", "", { extra: { attachments } }));
+  const download = () => platform.download(files[0], 100, new AbortController().signal);
+  expect(files[0].name).toBe("매출.pdf");
+  attachments[0] = fresh;
+  expect(String(await download())).toBe("PDF");
+  discord.erase({ id });
+  await expect(download()).rejects.toThrow("Send it again");
+});

@@ -1,6 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MAX_BODY_BYTES } from "../../adapters/slack/webhook.ts";
-import { until } from "../support/http.ts";
+import { serve, sleep, until } from "../support/http.ts";
+import { recordingInbox } from "../support/platforms.ts";
 import { slackAdapter, startedSlackAdapter } from "../support/slack-adapter.ts";
 import { signed } from "../support/slack-delivery.ts";
 
@@ -109,6 +110,30 @@ test("with a token for a whole Grid, the workspace comes from the event", async 
 });
 
 describe("Socket Mode", () => {
+  test("keeps a socket that is quiet, and replaces one that stays open but answers no pings", async () => {
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "setTimeout", "clearTimeout", "Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const { slack, platform, heard, callsTo } = await startedSlackAdapter();
+    const [socket] = slack.sockets;
+    /** Seconds pass, and in each the socket carries what was sent. */
+    async function pass(seconds) {
+      for (let left = seconds; left > 0; left--) {
+        await vi.advanceTimersByTimeAsync(1000);
+        await sleep(2);
+      }
+    }
+    await pass(60);
+    expect(callsTo("apps.connections.open")).toHaveLength(1);
+
+    socket.pause();
+    slack.sockets.delete(socket);
+    onTestFinished(() => socket.terminate());
+    await pass(10);
+    await until("a new socket", () => slack.sockets.size === 1 && platform.connected());
+    expect(callsTo("apps.connections.open")).toHaveLength(2);
+    expect(await heard(() => slack.dm("alice", "still there?"))).toHaveLength(1);
+  });
+
   test("connects again when Slack asks for a refresh", async () => {
     const { slack, platform, heard, callsTo } = await startedSlackAdapter();
     for (const socket of slack.sockets)
@@ -159,5 +184,62 @@ describe("the webhook", () => {
   test("does not exist beside Socket Mode", async () => {
     const { platform } = await slackAdapter({ settings: { signingSecret: "unused" } });
     expect(platform.webhook).toBeUndefined();
+  });
+});
+
+describe("files and names", () => {
+  const file = { name: "a.png", bytes: "PNG" };
+  const signal = new AbortController().signal;
+
+  test("the token goes to no other host, directly or by a redirect", async () => {
+    const seen = [];
+    const other = await serve(({ headers }) => void seen.push(headers));
+    onTestFinished(other.close);
+    const { slack, platform, heard } = await startedSlackAdapter();
+    const drive = { files: [{ name: "Plan", size: 3, url_private: `${other.url}/plan` }] };
+    const [linked] = await heard(() => slack.dm("alice", "", { fields: drive }));
+    await expect(platform.download(linked.files[0], 100, signal)).rejects.toThrow("not stored in Slack");
+
+    const [sent] = await heard(() => slack.dm("alice", "", { files: [file] }));
+    slack.fileHost.serve = (_, response) => void response.writeHead(302, { location: other.url }).end();
+    await expect(platform.download(sent.files[0], 100, signal)).rejects.toThrow("could not be read");
+    expect(seen).toEqual([]);
+  });
+
+  test("without files:read a download names the scope, and a form opens without its upload", async () => {
+    const { slack, platform } = await slackAdapter();
+    slack.scopes = slack.scopes.filter((scope) => scope !== "files:read");
+    const inbox = recordingInbox();
+    await platform.start(inbox);
+    slack.dm("alice", "look", { files: [file] });
+    await expect(platform.download((await inbox.next()).files[0], 1000, signal)).rejects.toThrow("files:read");
+    await slack.command("alice", "help");
+    const fields = [
+      { name: "a", label: "Name" },
+      { name: "b", label: "Files", files: true },
+    ];
+    await platform.openForm((await inbox.next()).handle, { action: "add", value: "", title: "Add", fields });
+    expect(slack.form("alice").labels).toEqual(["Name"]);
+  });
+
+  test("a file from a shared channel, which comes as an id, is looked up", async () => {
+    const { slack, heard } = await startedSlackAdapter();
+    slack.answers["files.info"] = () => ({ file: { name: "far.pdf", size: 7 } });
+    const fields = { files: [{ id: "F1", file_access: "check_file_info" }] };
+    expect(await heard(() => slack.dm("alice", "", { fields }))).toMatchObject([
+      { files: [{ name: "far.pdf", size: 7 }] },
+    ]);
+  });
+
+  test("namesakes get a word each, a failed lookup leaves the id, and overheard mentions are rationed", async () => {
+    const { slack, heard, callsTo } = await startedSlackAdapter();
+    for (const id of ["U0A", "U0B"]) slack.workspace.changeUser(id, { profile: { display_name: "Al Lee" } });
+    const [{ text }] = await heard(() => slack.dm("alice", "<@U0A> <@U0B> <@U0A>"));
+    expect(text).toBe("@Al_Lee @Al_Lee~2 @Al_Lee");
+    slack.answers["conversations.info"] = () => ({ error: "internal_error" });
+    expect(await heard(() => slack.dm("alice", "<#C0OPS|secret>"))).toMatchObject([{ text: "#C0OPS" }]);
+    await heard(() => Array.from({ length: 60 }, (_, at) => slack.say("bob", `<@U0P${at}>`)));
+    expect(callsTo("users.info").length).toBeLessThanOrEqual(30);
+    expect(await heard(() => slack.dm("alice", "<@U0CAROL>"))).toMatchObject([{ text: "@carol" }]);
   });
 });

@@ -19,6 +19,9 @@ function intentFor(type, data) {
 export function serveGateway(world, server, url) {
   const sessions = new Set();
 
+  /** DMs go to the first. */
+  const shardOf = (guild = "0") => Number((BigInt(guild) >> 22n) % BigInt(world.shards));
+
   function payloadOf(type, data, intents) {
     if (type === "GUILD_CREATE") {
       const all = [...world.channels.values()].filter(({ guild_id }) => guild_id === data.id);
@@ -36,16 +39,20 @@ export function serveGateway(world, server, url) {
   function send(session, t, data) {
     const needed = intentFor(t, data);
     if ((session.intents & needed) !== needed) return;
+    if (t !== "READY" && shardOf(t === "GUILD_CREATE" ? data.id : data.guild_id) !== session.shard) return;
     session.socket.send(JSON.stringify({ op: 0, t, s: ++session.sequence, d: payloadOf(t, data, session.intents) }));
   }
 
-  function identify(socket, { token, intents }) {
+  function identify(socket, { token, intents, shard: [shard, shards] = [0, 1] }) {
+    if (shards < world.shards) return socket.close(4011, "Sharding required");
     if (token !== world.token) return socket.close(4004, "Authentication failed");
     const disallowed = GUILD_MEMBERS | PRESENCES | (world.messageContent ? 0 : CONTENT);
     if (intents & disallowed) return socket.close(4014, "Disallowed intent(s)");
     if (--world.logins.remaining < 0) world.refused.push("gateway: too many logins, so the token was reset");
-    const session = { socket, intents, sequence: 0 };
-    const guilds = [...world.guilds.keys()].map((id) => ({ id, unavailable: true }));
+    const session = { socket, intents, shard, sequence: 0 };
+    const guilds = [...world.guilds.keys()]
+      .filter((id) => shardOf(id) === shard)
+      .map((id) => ({ id, unavailable: true }));
     const application = { id: BOT.id, flags: world.application.flags };
     send(session, "READY", {
       v: 10,

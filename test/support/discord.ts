@@ -160,6 +160,10 @@ export async function startDiscord({ messageContent } = { messageContent: true }
   return Object.assign(standIn, {
     world,
     disconnect,
+    /** As if a few minutes had passed. */
+    forgetNonces() {
+      for (const message of messages.values()) message.nonce = undefined;
+    },
     expireInteractions: interactions.expire,
     botRole: acme.botRole.id,
     /** The labels suggested for the subcommand's first option that has autocomplete. */
