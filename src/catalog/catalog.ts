@@ -1,8 +1,10 @@
+import type { mongo } from "mongoose";
 import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 import { type Resource, resourceSchema } from "./resource.ts";
 import { openRevisions } from "./revisions.ts";
 import { type Envelope, type Stub, stubsOf } from "./stub.ts";
+import { uploadsIn } from "./uploads.ts";
 import { type Room, type Viewer, visibleTo } from "./visibility.ts";
 
 export interface CatalogChanges {
@@ -13,7 +15,10 @@ export interface CatalogChanges {
 export type Catalog = Awaited<ReturnType<typeof openCatalog>>;
 
 /** The driver's first batch is 101 documents, and each further one is a round trip. */
-const ENVELOPES = { projection: { active: 0, needs: 0, source: 0 }, batchSize: 20_000 };
+const ENVELOPES = {
+  projection: { active: 0, needs: 0, source: 0, "latest.written": 0, "reviewed.written": 0 },
+  batchSize: 20_000,
+};
 
 /** Resources of every kind, in one collection, so that one query finds them all. */
 export async function openCatalog(storage: Storage) {
@@ -24,6 +29,7 @@ export async function openCatalog(storage: Storage) {
 
   return {
     revisions,
+    uploads: uploadsIn(storage),
     /** All that a viewer sees, or of that only the resource `id`. Queried each time, and never cached. */
     async visible(viewer: Viewer, room?: Room, id?: string): Promise<Stub[]> {
       const filter = id === undefined ? visibleTo(viewer) : { _id: id, ...visibleTo(viewer) };
@@ -32,6 +38,8 @@ export async function openCatalog(storage: Storage) {
     /** Active resources, whoever may see them. For the operator and for triggers. */
     active: (where: Pick<Resource, "kind"> & Partial<Pick<Resource, "_id" | "orgId" | "key">>): Promise<Resource[]> =>
       raw.find({ ...where, active: true }).toArray(),
+    /** Whole envelopes, whoever may see them. */
+    find: (where: mongo.Filter<Resource>): Promise<Resource[]> => raw.find(where).toArray(),
     all: (): Promise<Resource[]> => model.find().lean(),
 
     /** Safe to repeat. The revisions must be stored already. */

@@ -1,12 +1,20 @@
 import type { z } from "zod";
 import type { KeyPath } from "../runtime/problem.ts";
+import type { UploadDraft } from "./uploads.ts";
 
 /** What a kind may ask while its manifest is being checked. */
 export interface Compiler {
   /** The operator wrote it. Nobody else may name a command, a path or a private address. */
   operator: boolean;
-  /** The folder that the manifest's relative paths start from. */
+  /** The folder that the operator's relative paths start from. */
   folder: string;
+  /** A file to keep with the resource: the operator's by its path, and anyone else's by the name it was uploaded under. */
+  file(name: string): Promise<UploadDraft>;
+  /**
+   * Notes an address for reviewers, or with no `url` that any may be reached. One that is plainly private is reported
+   * at `path`, unless the operator wrote it.
+   */
+  reaches(url: string | undefined, path: KeyPath): void;
   /** The id of a resource that this one names. An unknown name is reported at `path`. */
   reference(kind: string, name: string, path: KeyPath): string;
   /** The principal that a member's name, an account, a group or a role stands for in this resource's org. */
@@ -36,6 +44,10 @@ export interface Kind<Spec = unknown, Keys extends z.ZodObject = z.ZodObject> {
   /** Throws a `Problem` with the `path` of the key at fault. */
   compile(manifest: z.output<Keys>, compiler: Compiler): Promise<Compiled<Spec>>;
 }
+
+/** The origins that a resource may reach though they are private: those that the operator wrote in its manifest. */
+export const declaredOrigins = (urls: string[], { operator }: Pick<Compiler, "operator">): string[] =>
+  operator ? [...new Set(urls.map((url) => new URL(url).origin))] : [];
 
 /** `KnowledgeBase` reads `knowledge base`. */
 export const nounOf = (kind: string): string =>

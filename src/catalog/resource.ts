@@ -5,6 +5,12 @@ export interface Version {
   description: string;
   /** It is reached with each person's own credential. */
   personal?: boolean;
+  /** The revision that holds its `Written`. */
+  written?: string;
+  /** The revision that holds its `KeptSecrets`, if it was made in chat and has any. */
+  secrets?: string;
+  /** What its manifest says under `answers`, if it was made in chat. A review makes that the resource's. */
+  answers?: string[];
 }
 
 /** What every resource has, whatever its kind. The rest is in its revisions. */
@@ -29,13 +35,23 @@ export interface Resource {
   latest: Version;
   /** What everyone else gets. Set whenever it is shared or listed. */
   reviewed?: Version;
-  /** The ids of the resources that it names. */
+  /** The ids of the resources that either version names. */
   needs: string[];
-  /** The manifest that defines it, if the operator's do. */
+  /** The manifest that defines it, if the operator's do. Without one it is its owner's, who manages it in chat. */
   source?: string;
 }
 
-const version = new Schema<Version>({ revision: String, description: String, personal: Boolean }, { _id: false });
+const version = new Schema<Version>(
+  {
+    revision: String,
+    description: String,
+    personal: Boolean,
+    written: String,
+    secrets: String,
+    answers: { type: [String], default: undefined },
+  },
+  { _id: false },
+);
 
 export const resourceSchema = new Schema<Resource>({
   _id: String,

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { Schema } from "mongoose";
+import { mongo, Schema } from "mongoose";
 import type { Packed } from "../runtime/mongo/blobs.ts";
 import { DURABLY, duplicatesIn, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
@@ -18,11 +18,13 @@ export interface Draft {
   json: string;
 }
 
-const schema = new Schema<Revision>({ _id: String, resourceId: String, sealed: Schema.Types.Mixed });
+const schema = new Schema<Revision>({ _id: String, resourceId: String, sealed: Schema.Types.Mixed }).index({
+  resourceId: 1,
+});
 const CACHED_CHARACTERS = 128 * 1024 * 1024;
 
 /** Revisions never change, so a cached one cannot go stale. */
-export async function openRevisions({ connection, blobs, secrets }: Storage) {
+export async function openRevisions({ connection, db, blobs, secrets }: Storage) {
   const { model, raw } = await openCollection(connection, "revisions", schema);
   const specs = new LRUCache<string, object, Draft | undefined>({
     maxSize: CACHED_CHARACTERS,
@@ -46,6 +48,13 @@ export async function openRevisions({ connection, blobs, secrets }: Storage) {
         if (!kept.has(id)) revisions.push({ _id: id, resourceId, sealed: await blobs.pack(secrets.seal(json)) });
       }
       if (revisions.length > 0) await raw.insertMany(revisions, { ordered: false, ...DURABLY }).catch(duplicatesIn);
+    },
+    async remove(resourceId: string): Promise<void> {
+      const where = { resourceId };
+      const large = await raw.distinct("sealed", { ...where, sealed: { $type: "objectId" } });
+      await raw.deleteMany(where, DURABLY);
+      const bucket = new mongo.GridFSBucket(db, { bucketName: "blobs" });
+      for (const id of large) if (typeof id !== "string") await bucket.delete(id);
     },
     /** The spec is whatever its kind compiled, which only the caller knows. A `draft` need not be stored yet. */
     read: <Spec>(id: string, draft?: Draft) => specs.forceFetch(id, { context: draft }) as Promise<Spec>,

@@ -40,9 +40,12 @@ function distinctNames(resources: Envelope[]): string[] {
 
 function stubOf(resource: Envelope, name: string, actorId: string, room?: Room): Stub {
   const { _id: id, kind, orgId, ownerId, latest, reviewed = latest } = resource;
-  const { revision, description, personal = false } = ownerId === actorId ? latest : reviewed;
+  const { revision, description, personal = false, answers } = ownerId === actorId ? latest : reviewed;
   const draft = revision !== reviewed.revision || description !== reviewed.description;
-  const hidden = room !== undefined && (personal || !isPublic(resource, draft, room));
+  // A version can narrow the resource's `answers` for whoever gets it. Only a review widens them.
+  const isOpen = (room: Room) =>
+    isPublic(resource, draft, room) && (!answers || isPublic({ ...resource, answers }, draft, room));
+  const hidden = room !== undefined && (personal || !isOpen(room));
   return { id, kind, name, description, orgId, ownerId, revision, draft, private: hidden };
 }
 

@@ -30,7 +30,7 @@ export async function openToolkits(
   const { catalog, log } = parts;
   const [outbound, sandbox] = [createOutbound(config.allowedHosts), createSandbox()];
   const embedder = config.embeddingModel ? openAiEmbedder(config.model, config.embeddingModel, log) : undefined;
-  const [http, sql, builtins] = [connectors(outbound), databases({ log }), builtinsOf({ sandbox, outbound })];
+  const [http, sql, builtins] = [connectors(outbound), databases({ log, outbound }), builtinsOf({ sandbox, outbound })];
   const [mcp, knowledge] = await Promise.all([
     mcpServers({ ...parts, outbound }),
     openKnowledge({ ...parts, outbound, embedder }),

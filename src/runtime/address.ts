@@ -8,7 +8,7 @@ export interface Destination {
   port: number;
 }
 
-type Rule = (destination: Destination) => boolean;
+export type Rule = (destination: Destination) => boolean;
 
 const HOST_AND_PORT = /^(\[[\da-f:.]+\]|[\p{L}\p{N}._-]+)(?::(\d+))?$/iu;
 /** Azure serves its machines' configuration from an address in public space. */
@@ -41,6 +41,18 @@ function ruleOf(entry: string): Rule | undefined {
   const matches = isIP(literal) ? ruleOf(literal) : ({ host }: Destination) => host === hostname;
   return (destination) => (!onlyPort || Number(onlyPort) === destination.port) && matches?.(destination) === true;
 }
+
+/** The address that a URL's host stands for, where that takes no lookup. */
+export function evidentAddress({ hostname }: URL): string | undefined {
+  const literal = hostname.replace(/^\[|\]$/g, "");
+  if (isIP(literal)) return literal;
+  return /(^|\.)localhost\.?$/.test(hostname) ? "127.0.0.1" : undefined;
+}
+
+export const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === "https:" ? 443 : 80);
+
+export const privateAddress = ({ host }: URL): string =>
+  `${host} is a private address. The operator can allow it in DEPUTY_ALLOWED_HOSTS.`;
 
 /** Whether `entry` is a `host[:port]` or a CIDR range. */
 export const isHostRule = (entry: string): boolean => ruleOf(entry) !== undefined;

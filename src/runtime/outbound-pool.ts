@@ -1,20 +1,17 @@
 import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import { Agent, buildConnector, Pool } from "undici";
-import type { Destination } from "./address.ts";
+import { portOf, privateAddress, type Rule } from "./address.ts";
 import { Problem } from "./problem.ts";
 
 /** No connection was made, so the server cannot have acted on the request. */
 export class Unreached extends Problem {}
 
-type Guard = (destination: Destination) => boolean;
-
 /** The addresses that are checked are the ones dialled, so a name cannot resolve one way and then another. */
-function guardedConnector(origin: URL, permits: Guard): buildConnector.connector {
-  const port = Number(origin.port) || (origin.protocol === "https:" ? 443 : 80);
+function guardedConnector(origin: URL, permits: Rule): buildConnector.connector {
+  const port = portOf(origin);
   const allowed = (address: string) => permits({ host: origin.hostname, address, port });
-  const refusal = () =>
-    new Unreached(`${origin.host} is a private address. The operator can allow it in DEPUTY_ALLOWED_HOSTS.`);
+  const refusal = () => new Unreached(privateAddress(origin));
 
   const guardedLookup: LookupFunction = (host, options, done) =>
     lookup(host, { ...options, all: true }, (error, found) => {
@@ -38,7 +35,7 @@ function guardedConnector(origin: URL, permits: Guard): buildConnector.connector
 }
 
 /** Keep-alive connections, each of which `permits` has passed. Requests bring their own time limits. */
-export const poolOf = (permits: Guard): Agent =>
+export const poolOf = (permits: Rule): Agent =>
   new Agent({
     factory: (origin) =>
       new Pool(origin, { connect: guardedConnector(new URL(origin), permits), headersTimeout: 0, bodyTimeout: 0 }),

@@ -1,8 +1,9 @@
+import { lookup } from "node:dns/promises";
 import { addAbortListener } from "node:events";
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
 import type { Dispatcher, FormData } from "undici";
-import { addressGuard } from "./address.ts";
+import { addressGuard, evidentAddress, portOf, privateAddress } from "./address.ts";
 import { type Fetch, requestOf, responseOf } from "./outbound-fetch.ts";
 import { poolOf, Unreached } from "./outbound-pool.ts";
 import type { Scrub } from "./outbound-secrets.ts";
@@ -54,6 +55,10 @@ export interface Outbound {
    * only the caller's signal limits the time.
    */
   fetcher(declared: string[], scrub?: Scrub): Fetch;
+  /** Whether the guard is sure to refuse a URL. Most names are judged only when they are dialled. */
+  refuses(url: URL): boolean;
+  /** An address of the URL's host that the guard allows, for a client that makes its own connection and dials just that. */
+  resolve(url: URL): Promise<{ address: string; port: number }>;
   close(): Promise<void>;
 }
 
@@ -94,8 +99,10 @@ async function bytesOf(body: Dispatcher.ResponseData["body"], encoding = "", meg
 }
 
 export function createOutbound(allowedHosts: string[]): Outbound {
+  const permits = addressGuard(allowedHosts);
+  const allows = (url: URL, address: string) => permits({ host: url.hostname, address, port: portOf(url) });
   // Two pools, so that a connection to a declared address never serves a resource that did not declare it.
-  const guarded = poolOf(addressGuard(allowedHosts));
+  const guarded = poolOf(permits);
   const trusted = poolOf(() => true);
 
   async function follow(request: OutboundRequest, signal: AbortSignal, hops = 0): Promise<Arrival> {
@@ -157,6 +164,16 @@ export function createOutbound(allowedHosts: string[]): Outbound {
         signal.throwIfAborted();
         throw failureOf(error, request.url);
       }
+    },
+    refuses(url) {
+      const address = evidentAddress(url);
+      return address !== undefined && !allows(url, address);
+    },
+    async resolve(url) {
+      const found = await lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true, order: "ipv4first" });
+      const allowed = found.find(({ address }) => allows(url, address));
+      if (!allowed) throw new Unreached(privateAddress(url));
+      return { address: allowed.address, port: portOf(url) };
     },
     async close() {
       await Promise.all([guarded.destroy(), trusted.destroy()]);

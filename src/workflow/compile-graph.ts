@@ -44,6 +44,7 @@ export const within = (compiler: Compiler, ...root: KeyPath): Compiler => ({
   reference: (kind, name, path) => compiler.reference(kind, name, [...root, ...path]),
   principal: (word, path) => compiler.principal(word, [...root, ...path]),
   inspect: (id, path, check) => compiler.inspect(id, [...root, ...path], check),
+  reaches: (url, path) => compiler.reaches(url, [...root, ...path]),
   fault: (message, path) => compiler.fault(message, [...root, ...path]),
   warn: (message, path) => compiler.warn(message, [...root, ...path]),
 });

@@ -8,7 +8,7 @@ import { checkFields, type Fields, fields, misnamed } from "./fields.ts";
 import type { Graph } from "./graph.ts";
 import type { NodeType } from "./node.ts";
 import { type Value, value } from "./template/schema.ts";
-import { type Cron, cronKeys } from "./triggers/cron.ts";
+import { type Cron, cronKeys, shortestGap } from "./triggers/cron.ts";
 import { WEBHOOK_ROOTS, type Webhook, webhookKeys } from "./triggers/webhook.ts";
 
 export const WORKFLOW = "Workflow";
@@ -32,6 +32,9 @@ const keys = z.strictObject({
   nodes: z.array(z.record(z.string(), z.unknown())).min(1, "a workflow needs a node"),
   outputs: value.optional(),
 });
+
+/** For workflows that the operator did not write. */
+const [MOST_CRONS, FEWEST_MINUTES] = [3, 5];
 
 const speaks = (graph: Graph): boolean => graph.some(({ type, body }) => type === "MESSAGE" || speaks(body ?? []));
 
@@ -62,6 +65,10 @@ export const workflowKind = (types: Map<string, NodeType>): Kind<WorkflowSpec, t
         continue;
       }
       const cron = readKeys(cronKeys, trigger, here.fault, ["webhook", ...Object.keys(cronKeys.shape)]);
+      if (cron && !compiler.operator && spec.crons.length === MOST_CRONS)
+        here.fault(`only the operator can give a workflow more than ${MOST_CRONS} schedules`, ["cron"]);
+      else if (cron && !compiler.operator && shortestGap(cron.cron) < FEWEST_MINUTES * 60_000)
+        here.fault(`only the operator can schedule runs less than ${FEWEST_MINUTES} minutes apart`, ["cron"]);
       try {
         if (cron) spec.crons.push({ ...cron, inputs: checkFields(inputs, cron.inputs) });
       } catch (error) {

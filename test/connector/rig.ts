@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { createOutbound } from "../../src/runtime/outbound.ts";
 import { Problem } from "../../src/runtime/problem.ts";
 import { connectors } from "../../src/tools/connector/toolkit.ts";
+import { operatorsCompiler } from "../support/compiler.ts";
 import { serve } from "../support/http.ts";
 
 export const context = { signal: new AbortController().signal };
@@ -39,7 +40,7 @@ export async function rig(handle, allowedHosts = []) {
     if (document)
       writeFileSync(join(folder, "api"), typeof document === "string" ? document : JSON.stringify(document));
     const manifest = toolkit.kind.keys.parse({ baseUrl: api.url, ...(document && { openapi: "api" }), ...keys });
-    const compiler = { folder, principal: (word) => `person:${word}`, warn: (message) => warnings.push(message) };
+    const compiler = operatorsCompiler({ folder, warnings });
     const compiled = await toolkit.kind.compile(manifest, compiler);
     const spec = JSON.parse(JSON.stringify(compiled.spec));
     const stub = { id: name, kind: "Connector", name, description, private: hidden };

@@ -6,6 +6,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { onTestFinished } from "vitest";
 import { createLog } from "../../src/runtime/log.ts";
 import { databases } from "../../src/tools/database/toolkit.ts";
+import { operatorsCompiler } from "../support/compiler.ts";
 
 export const { signal } = new AbortController();
 
@@ -49,7 +50,7 @@ export function rig(folder = tmpdir()) {
 
   /** Compiles a manifest. The spec goes through JSON, as a stored one does. */
   async function database({ name = "shop", private: hidden = false, ...keys }) {
-    const compiler = { folder, principal: (word) => `person:${word}`, warn: (message) => warnings.push(message) };
+    const compiler = operatorsCompiler({ folder, warnings });
     const spec = JSON.parse(JSON.stringify((await kit.kind.compile(kit.kind.keys.parse(keys), compiler)).spec));
     const stub = {
       id: name,

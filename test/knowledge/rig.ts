@@ -1,4 +1,5 @@
 // A folder of documents, a database, and as many of Deputy's processes as a test starts.
+
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -9,6 +10,7 @@ import { openRunner } from "../../src/durable/runner.ts";
 import { createOutbound } from "../../src/runtime/outbound.ts";
 import { knowledgeKind } from "../../src/tools/knowledge/kind.ts";
 import { openKnowledge } from "../../src/tools/knowledge/knowledge.ts";
+import { operatorsCompiler } from "../support/compiler.ts";
 import { newDatabase, openTestStorage, recordingLog } from "../support/database.ts";
 import { serve } from "../support/http.ts";
 
@@ -58,7 +60,7 @@ export function useLibrary() {
     },
     /** Puts a knowledge base in the catalog, and gives its stub. */
     async define(name, keys, fields = {}) {
-      const { spec } = await knowledgeKind.compile(knowledgeKind.keys.parse(keys), { folder });
+      const { spec } = await knowledgeKind.compile(knowledgeKind.keys.parse(keys), operatorsCompiler({ folder }));
       const draft = catalog.revisions.draft(name, spec);
       const latest = { revision: draft.id, description: `About ${name}` };
       const names = { _id: name, name, key: name, orgId: "acme", ownerId: "acme", ownerName: "acme" };

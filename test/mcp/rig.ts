@@ -1,10 +1,10 @@
-import { tmpdir } from "node:os";
 import { afterAll, onTestFinished } from "vitest";
 import { newId } from "../../src/runtime/ids.ts";
 import { createOutbound } from "../../src/runtime/outbound.ts";
 import { mcpServers } from "../../src/tools/mcp/toolkit.ts";
 import { NotConnected } from "../../src/tools/personal/key.ts";
 import { shelfOf } from "../../src/tools/shelf.ts";
+import { operatorsCompiler } from "../support/compiler.ts";
 import { openTestStorage, recordingLog } from "../support/database.ts";
 
 const storage = await openTestStorage();
@@ -24,7 +24,7 @@ export async function rig(limits?) {
 
   /** Compiles a manifest. The spec goes through JSON, as a stored one does. */
   async function server({ name = "docs", private: hidden = false, ...keys }) {
-    const compiler = { folder: tmpdir(), principal: (word) => `person:${word}` };
+    const compiler = operatorsCompiler();
     const { spec, personal } = await kit.kind.compile(kit.kind.keys.parse(keys), compiler);
     const stub = { id: name, kind: "McpServer", name, description: "", revision: newId(), private: hidden };
     return { stub, spec: JSON.parse(JSON.stringify(spec)), personal };

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { skills } from "../../src/tools/skill/toolkit.ts";
 import { folderOf } from "../document/files.ts";
+import { operatorsCompiler } from "../support/compiler.ts";
 
 const MAIN = "---\nname: refunds\ndescription: >\n  How we\n  refund\nlicense: MIT\n---\n\nSee forms/eu.md.\n";
 
 async function compile(folder, keys = { path: "." }) {
   const warnings = [];
-  const compiled = await skills.kind.compile(keys, { folder, warn: (message) => warnings.push(message) });
+  const compiled = await skills.kind.compile(keys, operatorsCompiler({ folder, warnings }));
   return { ...JSON.parse(JSON.stringify(compiled)), warnings };
 }
 

@@ -1,7 +1,10 @@
+import { agentKind } from "../../agent/kind.ts";
 import type { Kind } from "../../catalog/kind.ts";
+import { nameKey } from "../../runtime/ids.ts";
 import { didYouMean } from "../../runtime/problem.ts";
 import { checked, type Manifest, type Report } from "../manifests/manifest.ts";
 import { type EnvelopeManifest, envelopeKeys, type OrgManifest, orgKeys } from "../manifests/schemas.ts";
+import { AUTO } from "../selection.ts";
 
 export const ORG_KIND = "Org";
 
@@ -16,7 +19,7 @@ export interface ResourceDeclaration extends Omit<EnvelopeManifest, "kind"> {
   own: Record<string, unknown>;
 }
 
-const squashed = (word: string) => word.replace(/[\s_-]/g, "").toLowerCase();
+export const squashed = (word: string) => word.replace(/[\s_-]/g, "").toLowerCase();
 
 /** Checks each manifest by itself. What they say of each other comes later. */
 export function declarationsIn(manifests: Manifest[], kinds: Kind[], report: Report) {
@@ -32,7 +35,9 @@ export function declarationsIn(manifests: Manifest[], kinds: Kind[], report: Rep
       const known = [envelopeKeys, kind.keys].flatMap(({ shape }) => Object.keys(shape));
       const envelope = checked(envelopeKeys, manifest, report);
       const own = checked(kind.keys, manifest, report, Object.fromEntries(others), known);
-      if (envelope && own) resources.push({ ...envelope, manifest, kind, own });
+      if (envelope && kind.name === agentKind.name && nameKey(envelope.name) === AUTO)
+        report.fault(manifest, ["name"], `"${AUTO}" is reserved`);
+      else if (envelope && own) resources.push({ ...envelope, manifest, kind, own });
     } else if (squashed(typed) === squashed(ORG_KIND)) {
       const org = checked(orgKeys, manifest, report);
       if (org) orgs.push({ ...org, manifest });

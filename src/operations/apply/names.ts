@@ -9,6 +9,9 @@ import { didYouMean, Problem } from "../../runtime/problem.ts";
 /** What identifies a resource, which is all that another needs to name it. */
 export type Placed = Pick<Resource, "_id" | "kind" | "name" | "key" | "orgId" | "ownerId" | "ownerName">;
 
+export const identityOf = ({ kind, orgId, ownerId, key }: Pick<Placed, "kind" | "orgId" | "ownerId" | "key">) =>
+  `${kind} ${orgId} ${ownerId} ${key}`;
+
 export function groupedBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {
@@ -86,5 +89,16 @@ export function resourceFinder(resources: Placed[]): FindResource {
       throw new Problem(`say whose: ${found.map((each) => `${each.ownerName}/${each.name}`).join(" or ")}`);
     const names = resources.filter((each) => each.orgId === org._id && each.kind === kind).map(({ name }) => name);
     throw new Problem(`no ${nounOf(kind)} "${typed}" in org ${org.name}.${didYouMean(typed, names)}`);
+  };
+}
+
+/** A bare name never means what someone else has made in chat, or anyone could stand in for a missing resource. */
+export function finderOf(managed: Placed[], others: Resource[]): FindResource {
+  const findManaged = resourceFinder([...managed, ...others.filter(({ source }) => source)]);
+  const findAny = resourceFinder([...managed, ...others]);
+  const own = new Set(others.map(identityOf));
+  return (kind, name, org, ownerId = "") => {
+    const isOwn = own.has(identityOf({ kind, orgId: org._id, ownerId, key: nameKey(name) }));
+    return (isOwn || name.includes("/") ? findAny : findManaged)(kind, name, org, ownerId);
   };
 }

@@ -1,18 +1,17 @@
 import { dirname } from "node:path";
-import { agentKind } from "../../agent/kind.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
-import type { Compiler } from "../../catalog/kind.ts";
 import type { Resource } from "../../catalog/resource.ts";
-import type { Draft } from "../../catalog/revisions.ts";
 import { audience } from "../../catalog/visibility.ts";
 import type { Org } from "../../identity/org.ts";
 import { EVERYONE } from "../../identity/principals.ts";
 import { nameKey, newId } from "../../runtime/ids.ts";
-import { Problem } from "../../runtime/problem.ts";
+import { exportedFile, hostFile } from "../manifests/files.ts";
 import type { Report } from "../manifests/manifest.ts";
-import { AUTO } from "../selection.ts";
+import { hasPlaceholders } from "../manifests/placeholders.ts";
+import { withoutSharing } from "../manifests/schemas.ts";
+import { type Author, type CompiledVersion, compileVersion } from "./compile.ts";
 import type { ResourceDeclaration } from "./declarations.ts";
-import { type FindResource, groupedBy, type Placed, type Roster } from "./names.ts";
+import { type FindResource, groupedBy, identityOf, type Placed, type Roster } from "./names.ts";
 
 export interface Placement {
   declared: ResourceDeclaration;
@@ -20,16 +19,16 @@ export interface Placement {
   placed: Placed;
 }
 
-interface Built {
+interface Built extends CompiledVersion {
   resource: Resource;
-  draft: Draft;
-  /** The spec's type is known only to the kind that asked. */
-  inspections: { id: string; look(spec: never): void }[];
 }
 
-export const identityOf = ({ kind, orgId, ownerId, key }: Omit<Placed, "_id">) => `${kind} ${orgId} ${ownerId} ${key}`;
+const TAKE_OVER = "Choose another name, or say `managedBy: operator` to take it over.";
 
-/** Gives each declared resource its org, its owner and its id, and returns the stored ones that none of them is. */
+/**
+ * Gives each declared resource its org, its owner and its id, and returns the stored ones that none of them is. One that
+ * its owner manages in chat is among those, and is `spared` if a manifest describes it.
+ */
 export function placeResources(
   declarations: ResourceDeclaration[],
   stored: Resource[],
@@ -44,12 +43,18 @@ export function placeResources(
     const fields = { kind: kind.name, name, key: nameKey(name), orgId: org._id, ...owner };
     const twin = wanted.get(identityOf(fields))?.declared.manifest;
     if (twin) report.fault(manifest, ["name"], `"${name}" is already defined at ${twin.locate([])}`);
-    else if (kind.name === agentKind.name && fields.key === AUTO)
-      report.fault(manifest, ["name"], `"${AUTO}" is reserved`);
     else wanted.set(identityOf(fields), { declared, org, fields });
   }
 
   const byIdentity = new Map(stored.map((resource) => [identityOf(resource), resource]));
+  const spared: Resource[] = [];
+  for (const [identity, { declared }] of wanted) {
+    const earlier = byIdentity.get(identity);
+    if (!earlier || earlier.source || declared.managedBy === "operator") continue;
+    wanted.delete(identity);
+    if (declared.managedBy === "owner") spared.push(earlier);
+    else report.fault(declared.manifest, ["name"], `${earlier.ownerName} made "${earlier.name}" in chat. ${TAKE_OVER}`);
+  }
   const unclaimed = new Set(stored.filter((resource) => !wanted.has(identityOf(resource))));
   // A manifest that gets another owner or org moves its resource. Leaving the old one would leave it shared.
   const movable = groupedBy([...unclaimed].filter(covers), ({ kind, key }) => `${kind} ${key}`);
@@ -58,60 +63,65 @@ export function placeResources(
     if (earlier) unclaimed.delete(earlier);
     return { declared, org, placed: { _id: earlier?._id ?? newId(), ...fields } };
   });
-  return { placements, untouched: [...unclaimed] };
+  return { placements, spared, untouched: [...unclaimed] };
+}
+
+interface Surroundings {
+  roster: Roster;
+  find: FindResource;
+  catalog: Catalog;
+  report: Report;
 }
 
 /** Has the resource's kind compile it. The operator's word counts as a review, so others get this revision at once. */
 export async function compileResource(
   { declared, org, placed }: Placement,
-  { roster, find, catalog, report }: { roster: Roster; find: FindResource; catalog: Catalog; report: Report },
+  { roster, find, catalog, report }: Surroundings,
 ): Promise<Built | undefined> {
-  const { manifest, kind, visibility, allow, answers, active } = declared;
-  const needs = new Set<string>();
-  const inspections: Built["inspections"] = [];
-  const compiler: Compiler = {
-    operator: true,
+  const { manifest, allow, answers, managedBy } = declared;
+  const operator = managedBy !== "owner";
+  const author: Author = {
+    operator,
     folder: dirname(manifest.source),
-    reference(kind, name, path) {
-      const id = report.attempt(manifest, path, () => find(kind, name, org, placed.ownerId)) ?? "";
-      needs.add(id);
-      return id;
-    },
-    principal: (word, path) => report.attempt(manifest, path, () => roster.principal(org, word)) ?? "",
-    inspect: (id, path, check) =>
-      inspections.push({ id, look: (spec) => report.attempt(manifest, path, () => check(spec)) }),
-    fault: (message, path) => report.fault(manifest, path, message),
-    warn: (message, path) => report.warn(manifest, path, message),
+    find: (kind, name) => find(kind, name, org, placed.ownerId),
+    principal: (word) => roster.principal(org, word),
+    file: (name) => (operator ? hostFile(dirname(manifest.source), name) : exportedFile(manifest.source, name)),
   };
-  const principals = allow?.map((word, at) => compiler.principal(word, ["allow", at])) ?? [EVERYONE];
-  const compiled = await kind.compile(declared.own, compiler).catch((error) => {
-    if (!(error instanceof Problem)) throw error;
-    return report.fault(manifest, error.path, error.message);
+  const principals = allow?.map(
+    (word, at) => report.attempt(manifest, ["allow", at], () => author.principal(word)) ?? "",
+  ) ?? [EVERYONE];
+  const written = operator ? manifest.written : withoutSharing(manifest.written);
+  const compiled = await compileVersion({ ...declared, manifest: { ...manifest, written } }, placed._id, author, {
+    catalog,
+    report,
   });
   if (!compiled) return undefined;
 
-  const draft = catalog.revisions.draft(placed._id, compiled.spec);
-  const description = declared.description ?? compiled.description ?? "";
-  const version = { revision: draft.id, description, personal: compiled.personal || undefined };
+  const lacksSecrets = !operator && hasPlaceholders(written);
+  if (lacksSecrets)
+    report.warn(manifest, [], "it is private and inactive until its owner edits it and types its secrets");
+  const visibility = lacksSecrets ? "private" : declared.visibility;
   const resource = {
     ...placed,
-    active,
+    active: declared.active && !lacksSecrets,
     sharedWith: visibility === "private" ? [] : principals.map((principal) => audience(org._id, principal)),
     listed: visibility === "market",
     answers: [answers].flat(),
-    latest: version,
-    reviewed: version,
-    needs: [...needs],
-    source: manifest.source,
+    latest: compiled.version,
+    reviewed: operator || visibility !== "private" ? compiled.version : undefined,
+    needs: compiled.written.needs,
+    source: operator ? manifest.source : undefined,
   };
-  return { resource, draft, inspections };
+  return { ...compiled, resource };
 }
 
 /** Lets each resource look at those that it names, as they will be after the apply. */
 export async function inspectReferences(built: Built[], others: Resource[], { revisions }: Catalog): Promise<void> {
   const specs = new Map<string, () => Promise<never>>([
-    ...others.map(({ _id, latest }) => [_id, () => revisions.read<never>(latest.revision)] as const),
-    ...built.map(({ resource, draft }) => [resource._id, () => revisions.read<never>(draft.id, draft)] as const),
+    ...others.map(
+      ({ _id, latest, reviewed = latest }) => [_id, () => revisions.read<never>(reviewed.revision)] as const,
+    ),
+    ...built.map(({ resource, drafts: [spec] }) => [resource._id, () => revisions.read<never>(spec.id, spec)] as const),
   ]);
   for (const { id, look } of built.flatMap(({ inspections }) => inspections)) await specs.get(id)?.().then(look);
 }

@@ -1,32 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
 import { agentKind } from "../../agent/kind.ts";
-import type { Catalog, CatalogChanges } from "../../catalog/catalog.ts";
+import type { Catalog } from "../../catalog/catalog.ts";
 import type { Resource } from "../../catalog/resource.ts";
-import type { Draft } from "../../catalog/revisions.ts";
 import type { Directory, DirectoryChanges } from "../../identity/directory.ts";
 import { DEFAULT_ORG, emptyOrg, type Org } from "../../identity/org.ts";
 import type { Person } from "../../identity/person.ts";
 import type { Report } from "../manifests/manifest.ts";
 import { isUnder } from "../manifests/read.ts";
+import type { Planned, Writes } from "./commit.ts";
 import { ORG_KIND, type OrgDeclaration, type ResourceDeclaration } from "./declarations.ts";
-import { resourceFinder, rosterOf } from "./names.ts";
+import { finderOf, identityOf, rosterOf } from "./names.ts";
 import { planOrgs } from "./plan-orgs.ts";
 import { type PlannedPeople, planPeople } from "./plan-people.ts";
-import { compileResource, identityOf, inspectReferences, placeResources } from "./plan-resources.ts";
-
-export type Writes = DirectoryChanges & CatalogChanges;
+import { compileResource, inspectReferences, placeResources } from "./plan-resources.ts";
 
 export interface Change {
   /** `left over` came from these paths, is no longer in them, and stays until it is pruned. */
   what: "created" | "updated" | "unchanged" | "removed" | "left over";
   kind: string;
   name: string;
-}
-
-export interface Plan {
-  changes: Change[];
-  drafts: Draft[];
-  writes: Writes;
 }
 
 export interface Planning {
@@ -41,6 +33,17 @@ export interface Planning {
 function changedAmong<Doc extends { _id: string }>(wanted: Doc[], stored: Doc[]): Doc[] {
   const byId = new Map(stored.map((doc) => [doc._id, doc]));
   return wanted.filter((doc) => !isDeepStrictEqual(JSON.parse(JSON.stringify(doc)), byId.get(doc._id)));
+}
+
+const DEEDS: Partial<Record<Change["what"], string>> = { created: "create", updated: "edit", removed: "delete" };
+
+/** All that anyone would notice of a thing: not which file defines it, nor how that is worded. */
+function substanceOf({ source, ...thing }: Org | Resource) {
+  const versions = "kind" in thing && {
+    latest: { ...thing.latest, written: undefined },
+    reviewed: { ...thing.reviewed, written: undefined },
+  };
+  return JSON.parse(JSON.stringify({ ...thing, ...versions, managed: source !== undefined }));
 }
 
 /** A resource goes to its owner's heir, unless the heir already has one of its name. */
@@ -66,7 +69,11 @@ function refuseToOrphan(removed: (Org | Resource)[], kept: { orgs: Org[]; resour
 }
 
 /** Works out every write of an apply, and makes none. Throws if any manifest is at fault. */
-export async function planApply(directory: Directory, catalog: Catalog, planning: Planning): Promise<Plan> {
+export async function planApply(
+  directory: Directory,
+  catalog: Catalog,
+  planning: Planning,
+): Promise<Planned<Change[]>> {
   const { declared, roots, prune, report } = planning;
   const covers = ({ source }: Org | Resource) => source !== undefined && isUnder(source, roots);
   const stays = (thing: Org | Resource) => !(prune && covers(thing));
@@ -85,12 +92,19 @@ export async function planApply(directory: Directory, catalog: Catalog, planning
 
   const roster = rosterOf(orgs, people);
   const existing = withHeirsAsOwners(storedResources, heirOf);
-  const { placements, untouched: otherResources } = placeResources(declared.resources, existing, {
+  const {
+    placements,
+    spared,
+    untouched: otherResources,
+  } = placeResources(declared.resources, existing, {
     roster,
     covers,
     report,
   });
-  const find = resourceFinder([...placements.map(({ placed }) => placed), ...otherResources.filter(stays)]);
+  const find = finderOf(
+    placements.map(({ placed }) => placed),
+    otherResources.filter(stays),
+  );
   for (const { org, declared } of planned) {
     org.channels = declared.channels.map(({ id, agent, listen, open }, at) => ({
       id,
@@ -112,7 +126,7 @@ export async function planApply(directory: Directory, catalog: Catalog, planning
   report.stopIfFaulty();
 
   const remaining = new Set(people.map(({ _id }) => _id));
-  const writes: Writes = {
+  const writes: DirectoryChanges & Omit<Writes, "deeds"> = {
     orgs: changedAmong(orgs, storedOrgs),
     people: changedAmong(people, storedPeople),
     resources: changedAmong(resources, storedResources),
@@ -122,23 +136,35 @@ export async function planApply(directory: Directory, catalog: Catalog, planning
   };
 
   const known = new Set([...storedOrgs, ...storedResources].map(({ _id }) => _id));
-  const written = new Set([...writes.orgs, ...writes.resources].map(({ _id }) => _id));
+  const touched = [...writes.orgs, ...writes.resources];
+  const altered = changedAmong(touched.map(substanceOf), [...storedOrgs, ...storedResources].map(substanceOf));
+  const written = new Set(altered.map(({ _id }) => _id));
   const seatsOf = (all: Person[]) =>
     all.flatMap(({ _id, memberships }) => memberships.map((each) => ({ ...each, _id: `${_id} ${each.orgId}` })));
   for (const { orgId } of changedAmong(seatsOf(writes.people), seatsOf(storedPeople))) written.add(orgId);
-  const change = (what: Change["what"], thing: Org | Resource): Change =>
+  const change = (what: Change["what"], thing: Org | Resource): Change & { orgId: string } =>
     "kind" in thing
-      ? { what, kind: thing.kind, name: `${thing.ownerName}/${thing.name}` }
-      : { what, kind: ORG_KIND, name: thing.name };
+      ? { what, kind: thing.kind, name: `${thing.ownerName}/${thing.name}`, orgId: thing.orgId }
+      : { what, kind: ORG_KIND, name: thing.name, orgId: thing._id };
   const changes = [
     ...[...planned.map(({ org }) => org), ...built.map(({ resource }) => resource)].map((thing) =>
       change(!known.has(thing._id) ? "created" : written.has(thing._id) ? "updated" : "unchanged", thing),
     ),
+    ...spared.map((thing) => change("unchanged", thing)),
     ...leftOver.map((thing) => change(prune ? "removed" : "left over", thing)),
   ];
+  const result = changes.map(({ orgId: _, ...change }) => change);
+  if (Object.values(writes).every((list) => Object.keys(list).length === 0)) return { result };
+  const deeds: Writes["deeds"] = changes.flatMap(({ what, kind, name, orgId }) => {
+    const action = DEEDS[what];
+    return action ? { orgId, category: "change", by: { name: "the operator" }, action, target: `${kind} ${name}` } : [];
+  });
+  const rewritten = new Set(writes.resources);
+  const stored = built.filter(({ resource }) => rewritten.has(resource));
   return {
-    changes,
-    writes,
-    drafts: built.filter(({ resource }) => written.has(resource._id)).map(({ draft }) => draft),
+    result,
+    writes: { ...writes, deeds },
+    drafts: stored.flatMap(({ drafts }) => drafts),
+    files: stored.flatMap(({ files }) => files),
   };
 }

@@ -7,28 +7,44 @@ export interface Manifest {
   /** The file's absolute path. */
   source: string;
   fields: Record<string, unknown>;
+  /** The fields before variables and secrets were put in. */
+  written: Record<string, unknown>;
   /** `file:line` of a key, or of the nearest one above it that exists. */
   locate(path: KeyPath): string;
 }
 
+export interface Fault {
+  /** `file:line`, or only a file. */
+  where: string;
+  path: KeyPath;
+  message: string;
+}
+
 const MOST_SHOWN = 50;
+
+export const faultText = ({ where, path, message }: Fault): string =>
+  `${[where, pathText(path)].filter(Boolean).join(" ")}: ${message}`;
 
 export type Report = ReturnType<typeof newReport>;
 
 /** Gathers every fault of an apply, so that the operator sees them all at once. */
 export function newReport() {
-  const faults: string[] = [];
-  const warnings: string[] = [];
-  const lineOf = (manifest: Manifest, path: KeyPath, message: string) =>
-    `${[manifest.locate(path), pathText(path)].filter(Boolean).join(" ")}: ${message}`;
+  const faults: Fault[] = [];
+  const warnings: Fault[] = [];
+  const lineOf = (manifest: Manifest, path: KeyPath, message: string) => ({
+    where: manifest.locate(path),
+    path,
+    message,
+  });
 
   const fault = (manifest: Manifest, path: KeyPath, message: string) =>
     void faults.push(lineOf(manifest, path, message));
 
   return {
+    faults,
     warnings,
     fault,
-    faultAt: (where: string, message: string) => void faults.push(`${where}: ${message}`),
+    faultAt: (where: string, message: string) => void faults.push({ where, path: [], message }),
     warn: (manifest: Manifest, path: KeyPath, message: string) => void warnings.push(lineOf(manifest, path, message)),
     /** What `work` returns, or nothing if it throws a `Problem`, which is reported at `path`. */
     attempt<T>(manifest: Manifest, path: KeyPath, work: () => T): T | undefined {
@@ -44,7 +60,7 @@ export function newReport() {
     stopIfFaulty() {
       if (faults.length === 0) return;
       const more = faults.length > MOST_SHOWN ? ["… and more."] : [];
-      throw new Problem([...faults.slice(0, MOST_SHOWN), ...more, "Nothing was applied."].join("\n"));
+      throw new Problem([...faults.slice(0, MOST_SHOWN).map(faultText), ...more, "Nothing was applied."].join("\n"));
     },
   };
 }

@@ -10,13 +10,15 @@ import {
   type YAMLError,
 } from "yaml";
 import type { Env } from "../../runtime/config.ts";
-import { type KeyPath, messageOf, Problem } from "../../runtime/problem.ts";
+import { type KeyPath, messageOf } from "../../runtime/problem.ts";
 import { isRecord } from "../../tools/schema/schema.ts";
+import { type Fields, mapFields, mapLeaves } from "./leaves.ts";
 import type { Manifest, Report } from "./manifest.ts";
 
-const DEEPEST = 64;
 /** `${env:NAME}`, or `${env:NAME:-default}`. A doubled dollar keeps it as text. */
 const VARIABLE = /(\$?)\$\{env:(\w+)(?::-([^}]*))?\}/g;
+
+const NO_VARIABLES = `only the operator can read a variable. For a secret, write \${secret:name}`;
 
 const QUOTE_IT = "Put the value in quotes.";
 /** The way out of the slips that are made most when typing YAML. */
@@ -47,22 +49,26 @@ function offsetOf(document: Document, path: KeyPath): number {
   return offset;
 }
 
+/** A text that reads as itself, whatever variables it seems to hold. */
+export const escapeVariables = (text: string): string => text.replace(/\$\{env:\w+(?::-[^}]*)?\}/g, "$$$&");
+
+export const unescapeVariables = (fields: Fields): Fields =>
+  mapFields(fields, (leaf) =>
+    typeof leaf === "string" ? leaf.replace(VARIABLE, (whole, escaped: string) => whole.slice(escaped.length)) : leaf,
+  );
+
 /** Variables are read after parsing, so that a value can never become structure. */
-function substituted(manifest: Manifest, env: Env, report: Report): Manifest[] {
-  function visit(value: unknown, path: KeyPath): unknown {
-    // Thrown, since an alias that holds itself twice has more branches than could ever be visited.
-    if (path.length > DEEPEST) throw new Problem(`nested more than ${DEEPEST} deep`);
-    if (Array.isArray(value)) return value.map((item, at) => visit(item, [...path, at]));
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, visit(inner, [...path, key])]));
-    if (typeof value !== "string") return value;
-    return value.replace(VARIABLE, (whole, escaped: string, name: string, fallback?: string) => {
-      if (escaped) return whole.slice(1);
-      const found = (Object.hasOwn(env, name) && env[name]) || fallback;
-      if (found === undefined) report.fault(manifest, path, `the variable ${name} is not set`);
-      return found ?? "";
+function substituted(manifest: Manifest, env: Env | undefined, report: Report): Manifest[] {
+  const visit = (value: unknown, root: KeyPath) =>
+    mapLeaves(value, root, (leaf, path) => {
+      if (typeof leaf !== "string") return leaf;
+      return leaf.replace(VARIABLE, (whole, escaped: string, name: string, fallback?: string) => {
+        if (escaped) return whole.slice(1);
+        const found = env && ((Object.hasOwn(env, name) && env[name]) || fallback);
+        if (found === undefined) report.fault(manifest, path, env ? `the variable ${name} is not set` : NO_VARIABLES);
+        return found ?? "";
+      });
     });
-  }
   const entries = Object.entries(manifest.fields).map(([key, value]) => [
     key,
     report.attempt(manifest, [key], () => visit(value, [key])),
@@ -70,11 +76,11 @@ function substituted(manifest: Manifest, env: Env, report: Report): Manifest[] {
   return entries.some(([, value]) => value === undefined) ? [] : [{ ...manifest, fields: Object.fromEntries(entries) }];
 }
 
-/** The manifests in a text: YAML or JSON, as several documents or as one list. */
+/** The manifests in a text: YAML or JSON, as several documents or as one list. Only the operator has an `env`. */
 export function parseManifests(
   text: string,
   file: { source: string; shown: string },
-  env: Env,
+  env: Env | undefined,
   report: Report,
 ): Manifest[] {
   const lines = new LineCounter();
@@ -99,7 +105,7 @@ export function parseManifests(
       : [[content, []]];
     return items.flatMap(([fields, root]) => {
       const locate = (path: KeyPath) => at(offsetOf(document, [...root, ...path]));
-      if (isRecord(fields)) return substituted({ source: file.source, fields, locate }, env, report);
+      if (isRecord(fields)) return substituted({ source: file.source, fields, written: fields, locate }, env, report);
       if (fields !== null)
         report.faultAt(locate([]), "expected a manifest, which starts with a line such as `kind: Agent`");
       return [];

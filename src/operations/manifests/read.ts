@@ -2,6 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import type { Env } from "../../runtime/config.ts";
 import { orNothing, readText, whyUnreadable } from "../../runtime/text-file.ts";
+import { FILES_SUFFIX } from "./files.ts";
 import type { Manifest, Report } from "./manifest.ts";
 import { parseManifests } from "./parse.ts";
 
@@ -19,6 +20,7 @@ const shownAs = (path: string) => (isUnder(path, [process.cwd()]) && relative(".
 async function filesAt(path: string, named: boolean): Promise<string[]> {
   // A link that leads nowhere is a fault only if it would be read.
   if (!(await stat(path).catch(orNothing))?.isDirectory()) return named || MANIFEST_FILE.test(path) ? [path] : [];
+  if (!named && path.endsWith(FILES_SUFFIX)) return [];
   const names = (await readdir(path)).filter((name) => !name.startsWith(".") && name !== "node_modules");
   // A skill's own YAML and JSON files are its content.
   if (!named && names.some((name) => name.toLowerCase() === "skill.md")) return [];

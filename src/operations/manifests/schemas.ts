@@ -26,7 +26,7 @@ export const orgKeys = z.strictObject({
   members: listOf(
     z.strictObject({
       name,
-      role: z.enum(ROLES).default("member"),
+      role: z.enum(ROLES).optional(),
       accounts: z.array(accountId).min(1, "a member needs an account"),
     }),
   ),
@@ -61,10 +61,21 @@ export const envelopeKeys = z
     allow: z.array(z.string()).min(1, "name someone, or say `visibility: private`").optional(),
     answers: z.union([z.literal("public"), z.array(channelId)], "expected `public` or a list of channels").default([]),
     active: z.boolean().default(true),
+    managedBy: z.enum(["operator", "owner"]).optional(),
   })
   .refine(({ allow, visibility }) => !allow || visibility === "org", {
     path: ["allow"],
     error: "only `visibility: org` can be narrowed",
+  })
+  .refine(({ managedBy, owner }) => managedBy !== "owner" || owner, {
+    path: ["managedBy"],
+    error: "it needs an `owner`",
   });
+
+/** The keys that say whose a resource is and who gets it. Only the operator's manifests have them. */
+export const SHARING_KEYS = ["org", "owner", "visibility", "allow", "managedBy"];
+
+export const withoutSharing = (fields: object) =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => !SHARING_KEYS.includes(key)));
 
 export type EnvelopeManifest = z.output<typeof envelopeKeys>;

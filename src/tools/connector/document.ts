@@ -1,6 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
-import { resolve } from "node:path";
 import { z } from "zod";
+import { type Compiler, declaredOrigins } from "../../catalog/kind.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import { messageOf, Problem } from "../../runtime/problem.ts";
 import { jsonOrText } from "../schema/coerce.ts";
@@ -22,18 +21,14 @@ export interface ApiDocument {
 
 export const isUrl = (source: string): boolean => /^[a-z][a-z\d+.-]*:\/\//i.test(source);
 
-async function download(source: string, outbound: Outbound): Promise<{ bytes: Buffer; url?: URL }> {
+async function read(source: string, compiler: Compiler, outbound: Outbound): Promise<{ bytes: Uint8Array; url?: URL }> {
+  if (!isUrl(source)) return compiler.file(source);
   const checked = webUrl.safeParse(source);
   if (!checked.success) throw new Problem(checked.error.issues.map(({ message }) => message).join("; "));
   const url = new URL(source);
-  const response = await outbound.request({ url, declared: [url.origin], megabytes: MEGABYTES });
+  const response = await outbound.request({ url, declared: declaredOrigins([source], compiler), megabytes: MEGABYTES });
   if (response.status !== 200) throw new Problem(`${url.host} answered HTTP ${response.status}.`);
   return response;
-}
-
-async function read(path: string): Promise<{ bytes: Buffer; url?: URL }> {
-  if ((await stat(path)).size > MEGABYTES * 1024 * 1024) throw new Problem(`it is larger than ${MEGABYTES} MB.`);
-  return { bytes: await readFile(path) };
 }
 
 async function parse(text: string): Promise<unknown> {
@@ -44,10 +39,10 @@ async function parse(text: string): Promise<unknown> {
   return load(text, { schema: CORE_SCHEMA.withTags(mergeTag), json: true });
 }
 
-/** Reads a manifest's `openapi`: a URL, or a path from `folder`. */
-export async function loadDocument(source: string, folder: string, outbound: Outbound): Promise<ApiDocument> {
+/** Reads a manifest's `openapi`: a URL or a file. */
+export async function loadDocument(source: string, compiler: Compiler, outbound: Outbound): Promise<ApiDocument> {
   try {
-    const { bytes, url } = await (isUrl(source) ? download(source, outbound) : read(resolve(folder, source)));
+    const { bytes, url } = await read(source, compiler, outbound);
     const root = await parse(new TextDecoder().decode(bytes));
     if (isRecord(root) && versioned.safeParse(root).success) return { root, url };
     throw new Problem('it has no "openapi: 3.x" or "swagger: 2.0" at its top.');

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Compiler, Kind } from "../../catalog/kind.ts";
+import { type Compiler, declaredOrigins, type Kind } from "../../catalog/kind.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import { type KeyPath, Problem } from "../../runtime/problem.ts";
 import { picked } from "../patterns.ts";
@@ -7,7 +7,7 @@ import { schemaReader } from "../schema/read.ts";
 import { clip, defined } from "../schema/schema.ts";
 import { type ApiDocument, isUrl, loadDocument, operationFor } from "./document.ts";
 import { type Endpoint, endpointsOf, serverIn, serverOf } from "./endpoints.ts";
-import { type ConnectorManifest, connectorKeys, TRANSPORT_HEADER } from "./manifest.ts";
+import { type ConnectorManifest, connectorKeys, noteProvider, TRANSPORT_HEADER } from "./manifest.ts";
 import { type Importer, readOperation } from "./operation.ts";
 import type { Action, ConnectorSpec } from "./spec.ts";
 
@@ -73,10 +73,13 @@ function importActions(manifest: ConnectorManifest, document: ApiDocument, serve
 }
 
 /** Only what the operator wrote counts. A server that a document names could be anywhere. */
-function declaredBy({ baseUrl, openapi, auth }: ConnectorManifest): string[] {
+function declaredBy({ baseUrl, openapi, auth }: ConnectorManifest, compiler: Compiler): string[] {
   const provider = auth?.type === "oauth2" ? [auth.tokenUrl, auth.perUser && auth.revocationUrl] : [];
   const urls = [baseUrl, openapi, ...provider];
-  return [...new Set(urls.flatMap((url) => (url && isUrl(url) ? new URL(url).origin : [])))];
+  return declaredOrigins(
+    urls.flatMap((url) => (url && isUrl(url) ? url : [])),
+    compiler,
+  );
 }
 
 export const connectorKind = (outbound: Outbound): Kind<ConnectorSpec, typeof connectorKeys> => ({
@@ -86,19 +89,23 @@ export const connectorKind = (outbound: Outbound): Kind<ConnectorSpec, typeof co
     const { openapi, actions, auth, headers, timeout, approvers } = manifest;
     if (openapi && actions) throw new Problem("give `openapi` or `actions`, not both", { path: ["actions"] });
     if (!openapi && !actions) throw new Problem("missing: give a document, or list `actions`", { path: ["openapi"] });
-    const document: ApiDocument = openapi ? await loadDocument(openapi, compiler.folder, outbound) : { root: {} };
+    const document: ApiDocument = openapi ? await loadDocument(openapi, compiler, outbound) : { root: {} };
     const baseUrl = manifest.baseUrl ?? serverOf(document);
     if (!baseUrl) throw new Problem("missing, and no document gives the API's full URL", { path: ["baseUrl"] });
 
     const spec = defined({
       baseUrl,
-      declared: declaredBy(manifest),
+      declared: declaredBy(manifest, compiler),
       auth,
       headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
       timeout,
       approvers: approvers.map((word, at) => compiler.principal(word, ["approvers", at])),
       ...importActions(manifest, document, baseUrl, compiler),
     });
+    if (openapi && isUrl(openapi)) compiler.reaches(openapi, ["openapi"]);
+    for (const url of new Set([baseUrl, ...spec.actions.flatMap((action) => action.baseUrl ?? [])]))
+      compiler.reaches(url, [manifest.baseUrl ? "baseUrl" : "openapi"]);
+    noteProvider(auth, compiler);
     const { title, description } = info.parse(document.root.info);
     return {
       spec,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Compiler } from "../../catalog/kind.ts";
 import { duration } from "../../runtime/duration.ts";
 import { signingKeyIn } from "./assertion.ts";
 
@@ -8,7 +9,12 @@ export const HEADER_VALUE = /^[\t -~]*$/;
 /** The HTTP client sets these. */
 export const TRANSPORT_HEADER =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|(content|transfer|accept)-encoding|content-length)$/i;
+/** A header may be named anything, so all are taken for secrets but these. */
+const PLAIN_HEADER =
+  /^(accept(-.+)?|content-.+|if-.+|user-agent|cache-control|prefer|range|idempotency-key|.+-version|(x-)?(request|correlation)-id)$/i;
 const LONGEST_TIMEOUT = 600_000;
+
+export const isSecretHeader = (name: string): boolean => !PLAIN_HEADER.test(name);
 
 const word = z.string().trim().min(1);
 const headerValue = z.string().trim().regex(HEADER_VALUE, "expected one line of ASCII");
@@ -80,6 +86,14 @@ export type PersonalAuth = z.output<typeof personalAuth>;
 
 const auth = z.discriminatedUnion("perUser", [sharedAuth, personalAuth]);
 export type Auth = z.output<typeof auth>;
+
+export const PROVIDER_KEYS = ["authorizationUrl", "tokenUrl", "revocationUrl"];
+
+/** Notes the addresses of an `auth`'s OAuth provider, if it has one. */
+export function noteProvider(auth: object | undefined, compiler: Compiler): void {
+  for (const [key, url] of Object.entries(auth ?? {}))
+    if (url && PROVIDER_KEYS.includes(key)) compiler.reaches(url, ["auth", key]);
+}
 
 const jsonSchema = z.record(z.string(), z.unknown());
 

@@ -3,10 +3,11 @@ import type { Stub } from "../../catalog/stub.ts";
 import { childOf, withDeadline } from "../../runtime/deadline.ts";
 import { spoken } from "../../runtime/duration.ts";
 import type { Log } from "../../runtime/log.ts";
-import { unlessAborted } from "../../runtime/outbound.ts";
+import { type Outbound, unlessAborted } from "../../runtime/outbound.ts";
 import { scrubberOf } from "../../runtime/outbound-secrets.ts";
 import { messageOf, Problem } from "../../runtime/problem.ts";
 import { OutcomeUnknown } from "../tool.ts";
+import { endpointOf } from "./guarded.ts";
 import type { DatabaseSpec, Dialect } from "./kind.ts";
 import { createPools, type Lease } from "./pool.ts";
 import type { Result } from "./result.ts";
@@ -39,17 +40,22 @@ function reasonFor(error: unknown, { dialect, address }: DatabaseSpec): string {
   return scrubberOf(secrets)(reason).slice(0, LONGEST_FAULT);
 }
 
-export function createExecutor(log: Log): { execute: Execute; close(): Promise<void> } {
+export function createExecutor(log: Log, outbound: Outbound): { execute: Execute; close(): Promise<void> } {
   const pools = createPools();
   const calls = new Map<Promise<unknown>, (reason: unknown) => void>();
   const stopping = new AbortController();
+
+  async function connect({ stub, spec }: Database, driver: Driver): Promise<Session> {
+    const pin = spec.guarded ? await outbound.resolve(endpointOf(spec.address)) : undefined;
+    return driver.connect(spec.address, log.child({ database: stub.name }), pin);
+  }
 
   /** A session whose transaction has begun. One that has lain idle may have been dropped, so it is only tried. */
   async function begun({ stub, spec }: Database, driver: Driver, lease: Lease, signal: AbortSignal): Promise<Session> {
     for (;;) {
       signal.throwIfAborted();
       const idle = lease.take();
-      const opening = idle ? Promise.resolve(idle) : driver.connect(spec.address, log.child({ database: stub.name }));
+      const opening = idle ? Promise.resolve(idle) : connect({ stub, spec }, driver);
       try {
         const session = await unlessAborted(opening, signal);
         await unlessAborted(session.begin(spec), signal);

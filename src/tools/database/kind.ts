@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Compiler, Kind } from "../../catalog/kind.ts";
 import { duration } from "../../runtime/duration.ts";
 import { Problem } from "../../runtime/problem.ts";
+import { checkGuardedUrl } from "./guarded.ts";
 
 export type Dialect = "PostgreSQL" | "MySQL" | "SQLite";
 
@@ -11,6 +12,8 @@ export interface DatabaseSpec {
   dialect: Dialect;
   /** A server's URL with its password, or a file's absolute path. */
   address: string;
+  /** The operator did not write it, so it connects only where the address guard allows. */
+  guarded?: boolean;
   writable: boolean;
   /** When given, the only tables and views that a statement may touch. */
   tables?: string[];
@@ -34,9 +37,11 @@ const keys = z.strictObject({
 });
 
 /** The URL may hold a password, so no message quotes it. */
-function locate(url: string, { folder, warn }: Compiler): Pick<DatabaseSpec, "dialect" | "address"> {
+function locate(url: string, compiler: Compiler): Pick<DatabaseSpec, "dialect" | "address" | "guarded"> {
+  const { operator, folder, warn } = compiler;
   const fault = (message: string) => new Problem(message, { path: ["url"] });
   const [, file] = /^sqlite:(?:\/\/)?(.+)$/i.exec(url) ?? [];
+  if (file && !operator) throw fault("only the operator can name a file. Give a postgres:// or mysql:// URL");
   if (file === ":memory:") throw fault("a database in memory would be empty at every call: name a file");
   if (file) {
     const address = resolve(folder, file);
@@ -48,7 +53,9 @@ function locate(url: string, { folder, warn }: Compiler): Pick<DatabaseSpec, "di
   // Unescaped, these would make part of a password pass for the host or the path, which errors do quote.
   if (!URL.canParse(url) || /#|%(?![\da-f]{2})|\/\/[^/?]*[/?][^=]*@/i.test(url))
     throw fault("is not a valid URL. In a password, write # / ? and % as %23 %2F %3F and %25");
-  return { dialect, address: url };
+  if (!operator) checkGuardedUrl(url);
+  compiler.reaches(url, ["url"]);
+  return { dialect, address: url, guarded: !operator || undefined };
 }
 
 export const databaseKind: Kind<DatabaseSpec, typeof keys> = {

@@ -1,9 +1,11 @@
+import { connect as dial } from "node:net";
 import { Duplex } from "node:stream";
 import mysql from "mysql2";
 import { z } from "zod";
 import type { Log } from "../../runtime/log.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { requireListed } from "./allow-list.ts";
+import type { Pin } from "./guarded.ts";
 import { jsonCell } from "./json-cell.ts";
 import { collector, type Result } from "./result.ts";
 import {
@@ -51,9 +53,10 @@ const bindable = (value: unknown) =>
     ? value
     : JSON.stringify(value);
 
-async function open(uri: string): Promise<mysql.Connection> {
+async function open(uri: string, pin?: Pin): Promise<mysql.Connection> {
   const connection = mysql.createConnection({
     uri,
+    stream: pin && (() => dial({ host: pin.address, port: pin.port, noDelay: true })),
     connectTimeout: CONNECT_TIMEOUT,
     // Or the server could ask for this machine's files.
     flags: ["-LOCAL_FILES"],
@@ -104,8 +107,8 @@ function read(connection: mysql.Connection, { sql, parameters }: Statement, maxR
   }).catch(refused);
 }
 
-async function connect(address: string, log: Log): Promise<Session> {
-  const connection = await open(address);
+async function connect(address: string, log: Log, pin?: Pin): Promise<Session> {
+  const connection = await open(address, pin);
   const client = connection.promise();
   const socket = z.object({ stream: z.instanceof(Duplex) }).parse(connection).stream;
   const home = connection.config.database ?? null;
@@ -162,7 +165,7 @@ async function connect(address: string, log: Log): Promise<Session> {
     async close() {
       try {
         // The server would not notice a closed socket until it had something to send.
-        const other = running ? (await open(address)).promise() : undefined;
+        const other = running ? (await open(address, pin)).promise() : undefined;
         await other?.query("KILL ?", [connection.threadId]).finally(() => other.end());
       } catch {
         log.warn("a statement could not be cancelled, and is left to its timeout");

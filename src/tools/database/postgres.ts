@@ -1,8 +1,10 @@
+import { Socket } from "node:net";
 import pg from "pg";
 import Cursor from "pg-cursor";
 import type { Log } from "../../runtime/log.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { requireListed, type TableName } from "./allow-list.ts";
+import type { Pin } from "./guarded.ts";
 import { jsonCell } from "./json-cell.ts";
 import { cellsIn, DECLARE, DESCRIBE, FETCH, STEP_DOWN } from "./postgres-superuser.ts";
 import { collector, type Result } from "./result.ts";
@@ -79,9 +81,17 @@ function refusedUnquoted(error: unknown): never {
   throw new Problem(`The statement failed with SQLSTATE ${error.code}. With \`tables\` set, the message is withheld.`);
 }
 
-async function open(connectionString: string): Promise<pg.Client> {
+/** The client dials its socket itself, and still checks the certificate against the URL's host. */
+function pinnedTo({ address, port }: Pin): Socket {
+  const socket = new Socket();
+  const dial = socket.connect.bind(socket);
+  return Object.assign(socket, { connect: () => dial({ host: address, port }) });
+}
+
+async function open(connectionString: string, pin?: Pin): Promise<pg.Client> {
   const client = new pg.Client({
     connectionString,
+    stream: pin && (() => pinnedTo(pin)),
     connectionTimeoutMillis: CONNECT_TIMEOUT,
     fallback_application_name: "deputy",
   });
@@ -122,8 +132,8 @@ async function readConfined(client: pg.Client, { sql, parameters }: Statement, m
   }
 }
 
-async function connect(address: string, log: Log): Promise<Session> {
-  const client = await open(address);
+async function connect(address: string, log: Log, pin?: Pin): Promise<Session> {
+  const client = await open(address, pin);
   let home: string | null = null;
   let backend: number | undefined;
   let running = false;
@@ -194,7 +204,7 @@ async function connect(address: string, log: Log): Promise<Session> {
     async close() {
       try {
         // The server would not notice a closed socket until it had something to send.
-        const other = running ? await open(address) : undefined;
+        const other = running ? await open(address, pin) : undefined;
         await other?.query("SELECT pg_cancel_backend($1)", [backend]).finally(() => other.end());
       } catch {
         log.warn("a statement could not be cancelled, and is left to its timeout");

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Log } from "../../runtime/log.ts";
 import { Problem } from "../../runtime/problem.ts";
+import type { Pin } from "./guarded.ts";
 import type { DatabaseSpec } from "./kind.ts";
 import type { Result } from "./result.ts";
 
@@ -29,7 +30,7 @@ export interface Session {
 }
 
 export interface Driver {
-  connect(address: string, log: Log): Promise<Session>;
+  connect(address: string, log: Log, pin?: Pin): Promise<Session>;
   /** Whether every change waits for `commit`. */
   atomic: boolean;
 }

@@ -1,5 +1,6 @@
 import type { Stub } from "../../catalog/stub.ts";
 import type { Log } from "../../runtime/log.ts";
+import type { Outbound } from "../../runtime/outbound.ts";
 import type { Toolkit } from "../toolkit.ts";
 import { createExecutor, type Execute } from "./execute.ts";
 import { type DatabaseSpec, databaseKind } from "./kind.ts";
@@ -20,8 +21,8 @@ function directStubs(stubs: Stub[], room: number): Stub[] {
 }
 
 /** SQL databases as tools. Workflows share `execute`, and with it the connections. */
-export function databases({ log }: { log: Log }): Databases {
-  const { execute, close } = createExecutor(log);
+export function databases({ log, outbound }: { log: Log; outbound: Outbound }): Databases {
+  const { execute, close } = createExecutor(log, outbound);
   return {
     kind: databaseKind,
     bound: true,

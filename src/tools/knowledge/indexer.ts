@@ -103,16 +103,19 @@ export function indexer({ store, catalog, runner, find, embedder, log }: Indexer
   }
 
   return {
-    /** Starts a pass over each knowledge base, which ends any earlier one. That of one which is gone drops its index. */
-    async follow(): Promise<void> {
+    /** Starts a pass over each knowledge base, or those in `only`, which ends any earlier one. That of one which is gone drops its index. */
+    async follow(only?: string[]): Promise<void> {
       const active = await catalog.active({ kind: KNOWLEDGE_BASE });
       const names = new Map(active.map(({ _id, name }) => [_id, name]));
-      const asking = [...new Set([...names.keys(), ...(await bases.distinct("_id"))])].map(async (_id) => {
-        const fields = { name: names.get(_id), wanted: newId(), dueAt: new Date() };
-        const update = { $set: fields, $setOnInsert: { segments: [], troubles: [] } };
-        await bases.updateOne({ _id }, update, { upsert: true, ...DURABLY });
-        await start({ _id, wanted: fields.wanted });
-      });
+      const ids = [...new Set([...names.keys(), ...(await bases.distinct("_id"))])];
+      const asking = ids
+        .filter((id) => only?.includes(id) ?? true)
+        .map(async (_id) => {
+          const fields = { name: names.get(_id), wanted: newId(), dueAt: new Date() };
+          const update = { $set: fields, $setOnInsert: { segments: [], troubles: [] } };
+          await bases.updateOne({ _id }, update, { upsert: true, ...DURABLY });
+          await start({ _id, wanted: fields.wanted });
+        });
       await Promise.all(asking);
     },
 

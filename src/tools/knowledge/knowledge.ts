@@ -5,9 +5,11 @@ import type { Log } from "../../runtime/log.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import type { Storage } from "../../runtime/storage.ts";
 import { indexer } from "./indexer.ts";
+import type { FindDocuments } from "./reindex.ts";
 import { reportsOf } from "./report.ts";
 import { searcher } from "./search.ts";
 import { findDocuments } from "./sources.ts";
+import { uploadAt } from "./sources-uploads.ts";
 import { openStore } from "./store.ts";
 import { knowledgeToolkit } from "./toolkit.ts";
 
@@ -30,7 +32,8 @@ export async function openKnowledge({ storage, catalog, runner, outbound, embedd
     search: searcher(store, catalog, embedder, log),
     reports: (ids?: string[]) => reportsOf(store, ids),
   };
-  const find = (location: string, signal: AbortSignal) => findDocuments(location, outbound, signal);
+  const find: FindDocuments = async ({ location, upload, guarded }, signal) =>
+    upload ? [uploadAt(location, upload, catalog.uploads)] : findDocuments(location, outbound, signal, guarded);
   return {
     ...library,
     ...indexer({ store, catalog, runner, find, embedder, log }),

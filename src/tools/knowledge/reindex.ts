@@ -9,7 +9,7 @@ import type { Found } from "./passage.ts";
 import { publish } from "./publish.ts";
 import type { Trouble } from "./store.ts";
 
-export type FindDocuments = (location: string, signal: AbortSignal) => Promise<Found[]>;
+export type FindDocuments = (source: Source, signal: AbortSignal) => Promise<Found[]>;
 
 /** How much of a knowledge base's local sources is worth waiting for at start. */
 const SMALL = { bytes: 10 * 1024 * 1024, documents: 1000 };
@@ -49,10 +49,11 @@ export async function readSources(sources: Source[], find: FindDocuments, pass: 
 
   async function list(some: Source[]): Promise<Listing[]> {
     const listings: Listing[] = [];
-    for (const { key, location } of some) {
+    for (const source of some) {
+      const { key, location } = source;
       try {
         // A document that two sources hold belongs to the first.
-        const found = (await find(location, pass.signal)).filter(({ id }) => !listed.has(id) && listed.add(id));
+        const found = (await find(source, pass.signal)).filter(({ id }) => !listed.has(id) && listed.add(id));
         pass.progress.total += found.length;
         listings.push({ source: key, found: found.map((each) => withoutKeys(each, location)) });
       } catch (error) {

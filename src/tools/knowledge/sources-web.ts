@@ -9,8 +9,9 @@ import type { Found } from "./passage.ts";
 import { type Sitemap, sitemapIn } from "./sources-sitemap.ts";
 import { digestOf } from "./sources-version.ts";
 
-const MOST_PAGES = 50_000;
-const MOST_SITEMAPS = 500;
+const MOST = { pages: 50_000, sitemaps: 500 };
+/** For a source that the operator did not write. */
+const MOST_GUARDED = { pages: 1000, sitemaps: 20 };
 const TIMEOUT = 60_000;
 const GONE = [404, 410];
 
@@ -46,7 +47,13 @@ function urlsIn({ locations }: Sitemap, base: URL): string[] {
 }
 
 /** The pages that a sitemap lists, itself or through others. Nothing, if `first` is some other document. */
-async function listedPages(first: OutboundResponse, mustList: boolean, get: Get, signal: AbortSignal) {
+async function listedPages(
+  first: OutboundResponse,
+  mustList: boolean,
+  most: typeof MOST,
+  get: Get,
+  signal: AbortSignal,
+) {
   const pages = new Set<string>();
   // A set's iterator reaches what is added meanwhile, and each only once, however the indexes refer to each other.
   const sitemaps = new Set([first.url.href]);
@@ -64,23 +71,29 @@ async function listedPages(first: OutboundResponse, mustList: boolean, get: Get,
       if (!(error instanceof Problem) || signal.aborted) throw error;
       throw new Problem(`${url.origin}${url.pathname} cannot be read. ${error.message}`);
     }
-    if (pages.size > MOST_PAGES || sitemaps.size > MOST_SITEMAPS) {
+    if (pages.size > most.pages || sitemaps.size > most.sitemaps) {
       throw new Problem(
-        `It lists more than ${MOST_PAGES} pages or ${MOST_SITEMAPS} sitemaps. Name a part of the site.`,
+        `It lists more than ${most.pages} pages or ${most.sitemaps} sitemaps. Name a part of the site.`,
       );
     }
   }
   return pages;
 }
 
-export async function findPages(source: URL, outbound: Outbound, signal: AbortSignal): Promise<Found[]> {
+export async function findPages(
+  source: URL,
+  outbound: Outbound,
+  signal: AbortSignal,
+  guarded: boolean,
+): Promise<Found[]> {
   const limits = { megabytes: DOCUMENT_MEGABYTES, timeout: TIMEOUT };
   const get: Get = (url, signal, headers) =>
-    outbound.request({ url, headers, signal, declared: [source.origin], ...limits });
+    outbound.request({ url, headers, signal, declared: guarded ? [] : [source.origin], ...limits });
   // Only a name that says "sitemap" or XML is fetched to be listed, so any other URL costs one conditional request.
   const mayList = /sitemap/i.test(source.href) || /^\.(xml|gz)$/i.test(extname(source.pathname));
   if (!mayList || formatOf({ url: source.href })) return [pageAt(source, get)];
   const response = await get(source, signal);
-  const pages = await listedPages(response, /sitemap.*\.(xml|gz)$/i.test(source.pathname), get, signal);
+  const mustList = /sitemap.*\.(xml|gz)$/i.test(source.pathname);
+  const pages = await listedPages(response, mustList, guarded ? MOST_GUARDED : MOST, get, signal);
   return pages ? Array.from(pages, (href) => pageAt(new URL(href), get)) : [pageAt(source, get, response)];
 }

@@ -1,20 +1,29 @@
-import type { Kind } from "../../catalog/kind.ts";
+import { resolve } from "node:path";
+import { type Compiler, declaredOrigins, type Kind } from "../../catalog/kind.ts";
 import { Problem } from "../../runtime/problem.ts";
+import { noteProvider } from "../connector/manifest.ts";
 import { defined } from "../schema/schema.ts";
 import { type McpManifest, mcpKeys } from "./manifest.ts";
 import type { McpSpec } from "./spec.ts";
 
 type Whereabouts = Pick<McpSpec, "place" | "personal">;
 
+const PROGRAM_KEYS: (keyof McpManifest)[] = ["command", "args", "env", "cwd"];
+
 function refuse(manifest: McpManifest, keys: (keyof McpManifest)[], reason: string): void {
   const stray = keys.find((key) => manifest[key] !== undefined);
   if (stray) throw new Problem(reason, { path: [stray] });
 }
 
-function remoteAt(url: string, { transport, auth, headers: given = {} }: McpManifest): Whereabouts {
+function remoteAt(url: string, { transport, auth, headers: given = {} }: McpManifest, compiler: Compiler): Whereabouts {
+  compiler.reaches(url, ["url"]);
+  noteProvider(auth, compiler);
   const headers = Object.fromEntries(Object.entries(given).map(([name, value]) => [name.toLowerCase(), value]));
   const provider = auth && "scopes" in auth ? [auth.tokenUrl, auth.perUser && auth.revocationUrl] : [];
-  const declared = [...new Set([url, ...provider].flatMap((each) => (each ? new URL(each).origin : [])))];
+  const declared = declaredOrigins(
+    [url, ...provider].flatMap((each) => each || []),
+    compiler,
+  );
   const remote = defined({ url, transport, declared, headers });
   if (!auth?.perUser) return { place: defined({ ...remote, auth }) };
   if (!("scopes" in auth))
@@ -29,15 +38,16 @@ function remoteAt(url: string, { transport, auth, headers: given = {} }: McpMani
   return { place: { ...remote, auth: { type: "bearer", perUser } }, personal: { url, declared, oauth } };
 }
 
-function whereaboutsIn(manifest: McpManifest, folder: string): Whereabouts {
-  const { url, command, args = [], env = {} } = manifest;
+function whereaboutsIn(manifest: McpManifest, compiler: Compiler): Whereabouts {
+  const { url, command, args = [], env = {}, cwd = "." } = manifest;
+  if (!compiler.operator) refuse(manifest, PROGRAM_KEYS, "only the operator can start a program. Give a `url`");
   if (url) {
-    refuse(manifest, ["command", "args", "env"], "is for a server that Deputy starts, and this one has a `url`");
-    return remoteAt(url, manifest);
+    refuse(manifest, PROGRAM_KEYS, "is for a server that Deputy starts, and this one has a `url`");
+    return remoteAt(url, manifest, compiler);
   }
   if (!command) throw new Problem("missing: give the server's URL, or a `command` that starts it", { path: ["url"] });
   refuse(manifest, ["transport", "auth", "headers"], "is for a server with a `url`. A program takes secrets in `env`");
-  return { place: { command, args, env, cwd: folder } };
+  return { place: { command, args, env, cwd: resolve(compiler.folder, cwd) } };
 }
 
 /** Compiling never reaches the server, so one that is down cannot fail an apply. */
@@ -48,7 +58,7 @@ export const mcpKind: Kind<McpSpec, typeof mcpKeys> = {
     // Whoever narrows a server's tools would not expect all of its documents to stay open.
     const { timeout, only, reads, elicitation, resources = only === undefined } = manifest;
     const approvers = manifest.approvers.map((word, at) => compiler.principal(word, ["approvers", at]));
-    const whereabouts = whereaboutsIn(manifest, compiler.folder);
+    const whereabouts = whereaboutsIn(manifest, compiler);
     const spec = defined({ ...whereabouts, timeout, only, reads, approvers, resources, elicitation });
     return { spec, personal: manifest.auth?.perUser };
   },

@@ -23,6 +23,7 @@ export const mcpKeys = z.strictObject({
   command: z.string().trim().min(1).optional(),
   args: z.array(text).optional(),
   env: z.record(z.string().regex(/^[^=\s]+$/, "not a variable's name"), text).optional(),
+  cwd: z.string().trim().min(1).optional(),
   timeout: timeout.unwrap().prefault("60s"),
   only,
   reads,

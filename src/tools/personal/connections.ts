@@ -52,6 +52,8 @@ export async function openConnections({ storage, runner, messenger, outbound, pu
     connect,
     identity,
     of: vault.of,
+    handOver: vault.handOver,
+    holdersOf: vault.holdersOf,
     invitationsOf: invitations.of,
 
     acceptTyped: (invitation: Invitation, token: string) => admit(targetOf(invitation), { token }),

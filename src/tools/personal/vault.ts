@@ -56,9 +56,20 @@ export async function openVault({ connection, secrets }: Storage) {
   }
 
   return {
+    /** For people who have become one. Where both have connected, the heir's credential stays. Safe to repeat. */
+    async handOver(from: string, heir: string): Promise<void> {
+      for (const stored of await raw.find({ personId: from }).toArray()) {
+        const { _id, lockedUntil: _, ...moved } = { ...stored, personId: heir };
+        const held = unseal(stored, stored);
+        const $setOnInsert = held && { ...moved, sealed: seal(moved, held.credential) };
+        if ($setOnInsert) await raw.updateOne({ _id: idFor(moved) }, { $setOnInsert }, { upsert: true, ...DURABLY });
+        await raw.deleteOne({ _id }, DURABLY);
+      }
+    },
     /** Nothing, if the resource has moved to another origin since the person connected. */
     get: async (holder: Holder, url: string) =>
       unseal(await raw.findOne({ _id: idFor(holder) }), holder, new URL(url).origin),
+    holdersOf: (resourceId: string) => raw.distinct("personId", { resourceId }),
     of: (personId: string) => raw.find({ personId }, { sort: "name" }).toArray(),
 
     async put(made: Omit<Connection, "_id" | "connectedAt" | "sealed">, credential: Credential): Promise<void> {

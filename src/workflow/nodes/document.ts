@@ -5,17 +5,17 @@ import { DOCUMENT_MEGABYTES } from "../../tools/document/read.ts";
 import { documentIn } from "../../tools/document/response.ts";
 import { defineNode } from "../node.ts";
 import { text } from "../template/schema.ts";
-import { filledUrl, givenUrl, literalOrigin } from "./http/url.ts";
+import { filledUrl, givenUrl, reachOf } from "./http/url.ts";
 
 export const documentNode = defineNode({
   type: "DOCUMENT",
   summary: "Reads a web page or a document as text.",
   keys: z.strictObject({ url: text }),
   timeout: 120_000,
-  compile: (keys) => ({ ...keys, origin: literalOrigin(keys.url) }),
+  compile: (keys, compiler) => ({ ...keys, ...reachOf(keys.url, compiler) }),
   async run({ config, render, services, signal }) {
     const url = config.origin ? filledUrl(config.url, render) : givenUrl(config.url, render);
-    const declared = config.origin ? [config.origin] : [];
+    const { declared } = config;
     try {
       const limits = { megabytes: DOCUMENT_MEGABYTES, timeout: LONGEST_TIMER_MS };
       const response = await services.outbound.request({ url, declared, signal, ...limits });

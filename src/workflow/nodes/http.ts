@@ -2,6 +2,7 @@ import { LONGEST_TIMER_MS } from "../../runtime/deadline.ts";
 import { Unreached } from "../../runtime/outbound-pool.ts";
 import { type Scrub, scrubberOf } from "../../runtime/outbound-secrets.ts";
 import { messageOf, Problem } from "../../runtime/problem.ts";
+import { isSecretHeader } from "../../tools/connector/manifest.ts";
 import { HttpProblem, replyOf } from "../../tools/connector/reply.ts";
 import { jsonOrText } from "../../tools/schema/coerce.ts";
 import { OutcomeUnknown } from "../../tools/tool.ts";
@@ -9,8 +10,8 @@ import { defineNode, type Scope } from "../node.ts";
 import { variablesIn } from "../template/schema.ts";
 import { type HttpConfig, httpKeys, requestOf } from "./http/request.ts";
 import { outputOf } from "./http/response.ts";
-import { isSecretHeader, secretsIn } from "./http/secrets.ts";
-import { literalOrigin } from "./http/url.ts";
+import { secretsIn } from "./http/secrets.ts";
+import { reachOf } from "./http/url.ts";
 
 const isRead = (method: string): boolean => method === "GET" || method === "HEAD";
 
@@ -27,12 +28,11 @@ export const httpNode = defineNode({
   summary: "Makes an HTTP request.",
   keys: httpKeys,
   timeout: 30_000,
-  compile(keys): HttpConfig {
+  compile(keys, compiler): HttpConfig {
     if (keys.body && isRead(keys.method)) throw new Problem(`a ${keys.method} has no body`, { path: ["body"] });
-    const origin = literalOrigin(keys.url);
-    if (origin) return { ...keys, origin };
+    const reach = reachOf(keys.url, compiler);
     const secret = Object.keys(keys.headers).find(isSecretHeader);
-    if (!secret) return keys;
+    if (reach.origin || !secret) return { ...keys, ...reach };
     throw new Problem("this header may be a secret, so `url` must spell out its host", { path: ["headers", secret] });
   },
   async run({ config, scope, render, services, write, signal }) {

@@ -8,6 +8,16 @@ export function tickAfter({ cron, timezone }: { cron: string; timezone: string }
   return CronExpressionParser.parse(cron, { tz: timezone, currentDate: time, hashSeed: cron }).next().toDate();
 }
 
+/** Enough to meet every way in which a schedule bunches its ticks within a day. */
+const TICKS_COMPARED = 60;
+
+/** The shortest time between two of a schedule's next ticks, in milliseconds. */
+export function shortestGap(cron: string): number {
+  const schedule = CronExpressionParser.parse(cron, { tz: "UTC", hashSeed: cron });
+  const times = schedule.take(TICKS_COMPARED).map((tick) => tick.getTime());
+  return Math.min(...times.slice(1).map((time, at) => time - (times[at] ?? 0)));
+}
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat("en", { timeZone }));

@@ -6,7 +6,7 @@ import { isGiven, pairsOf, percentEncode, queryOf, textOf } from "../../../tools
 import { isRecord } from "../../../tools/schema/schema.ts";
 import type { Renderer } from "../../template/render.ts";
 import { text, value } from "../../template/schema.ts";
-import { filledUrl, givenUrl } from "./url.ts";
+import { filledUrl, givenUrl, type Reach } from "./url.ts";
 
 const headerName = z
   .string()
@@ -22,8 +22,7 @@ export const httpKeys = z.strictObject({
   allowStatus: z.array(z.int().min(300).max(599)).default([]),
 });
 
-/** `origin` is set when the manifest spells it out. */
-export type HttpConfig = z.output<typeof httpKeys> & { origin?: string };
+export type HttpConfig = z.output<typeof httpKeys> & Reach;
 
 const formOf = (entries: [string, unknown][]): string =>
   queryOf(entries.flatMap(([name, given]) => pairsOf(name, given, {}, percentEncode)));
@@ -47,12 +46,12 @@ function encoded(body: unknown, type: string): string {
 }
 
 export function requestOf(config: HttpConfig, render: Renderer) {
-  const { method, origin } = config;
+  const { method, origin, declared } = config;
   const url = origin ? filledUrl(config.url, render) : givenUrl(config.url, render);
   const query = formOf(Object.entries(config.query).map(([name, template]) => [name, render.value(template)]));
   url.search = [url.search, query].filter(Boolean).join("&");
   const headers = headersOf(config, render);
-  const request = { url, method, headers, declared: origin ? [origin] : [] };
+  const request = { url, method, headers, declared };
   if (!config.body) return request;
   const body = render.value(config.body);
   headers["content-type"] ??= typeof body === "string" ? "text/plain; charset=utf-8" : "application/json";

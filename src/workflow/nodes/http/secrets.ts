@@ -1,9 +1,6 @@
-/** A header may be named anything, so all are taken for secrets but these. */
-const PLAIN_HEADER =
-  /^(accept(-.+)?|content-.+|if-.+|user-agent|cache-control|prefer|range|idempotency-key|.+-version|(x-)?(request|correlation)-id)$/i;
-const SECRET_PARAMETER = /key|token|secret|sig|pass|auth/i;
+import { isSecretHeader } from "../../../tools/connector/manifest.ts";
 
-export const isSecretHeader = (name: string): boolean => !PLAIN_HEADER.test(name);
+const SECRET_PARAMETER = /key|token|secret|sig|pass|auth/i;
 
 /** A server may echo a whole header, the token after its scheme, a decoded password or a single cookie. */
 function formsOf([name, value]: [string, string]): string[] {

@@ -1,3 +1,4 @@
+import { type Compiler, declaredOrigins } from "../../../catalog/kind.ts";
 import { Problem } from "../../../runtime/problem.ts";
 import { webUrl } from "../../../tools/connector/manifest.ts";
 import { percentEncode } from "../../../tools/connector/styles.ts";
@@ -9,7 +10,7 @@ import type { Text } from "../../template/schema.ts";
 const EMPTY = "\0";
 
 /** The origin that `url` spells out. A URL that is one whole `{{ … }}` has none. */
-export function literalOrigin({ source }: Text): string | undefined {
+function literalOrigin({ source }: Text): string | undefined {
   if (parse(source).whole) return undefined;
   const [origin] = /^https?:\/\/[^/?#{}\\\s]+(?=[/?#]|$)/i.exec(source.trim()) ?? [];
   if (origin && webUrl.safeParse(origin).success) return new URL(origin).origin;
@@ -17,6 +18,20 @@ export function literalOrigin({ source }: Text): string | undefined {
     "expected http:// or https:// and a host written out, with no credentials, or else one whole {{ … }}",
     { path: ["url"] },
   );
+}
+
+export interface Reach {
+  /** Set when the manifest spells it out. */
+  origin?: string;
+  /** As in `OutboundRequest`. */
+  declared: string[];
+}
+
+/** Where a node's `url` may lead. */
+export function reachOf(url: Text, compiler: Compiler): Reach {
+  const origin = literalOrigin(url);
+  compiler.reaches(origin, ["url"]);
+  return { origin, declared: declaredOrigins(origin ? [origin] : [], compiler) };
 }
 
 /** A URL whose values each stay within their own path segment or query value. */

@@ -1,0 +1,94 @@
+// Where manifests hold secrets: for chat, which asks for them by form, and for an export, which leaves them out.
+import { unescape as percentDecoded } from "node:querystring";
+import type { KeyPath } from "../../runtime/problem.ts";
+import { isSecretHeader, PROVIDER_KEYS } from "../../tools/connector/manifest.ts";
+import { type Fields, mapFields, valueAt } from "./leaves.ts";
+
+export const PLACEHOLDER = /\$\{secret:([\w-]{1,40})\}/g;
+export const placeholderFor = (name: string): string => `\${secret:${name}}`;
+
+const CREDENTIAL = /^auth\.(token|key|password|clientSecret|privateKey)$/;
+const SECRET_NAME = /(^|[^a-z])(api|access|private)?(key|sig|auth)$|(token|secret|signature|password|passwd|pwd)$/i;
+const isSecretName = (name: string) => SECRET_NAME.test(name.replace(/(?<=[a-z])[A-Z]/g, "_$&"));
+/** What stands for a value that is given elsewhere: a variable, a placeholder or a template. */
+const INDIRECT = /(?<!\$)\$\{(env|secret):|\{[{%]/;
+const SCHEME = /^(?:bearer|basic|token) +/i;
+const URL_PASSWORD = /^([a-z][a-z\d+.-]*:\/\/[^/:@]*:)(.+)(?=@[^@]*$)/i;
+const PARAMETER = /((?:[?&]|^--?)([\w.-]+)=)([^&#]+)/g;
+const NODE = /^(nodes\.\d+\.)+/;
+
+export interface Slot {
+  /** `url`: a secret is a part of it, and is percent-encoded there. */
+  form: "whole" | "url";
+  /** Whatever is written here is taken for a secret. */
+  secret: boolean;
+  /** The keys that say where it is sent. */
+  sentTo: KeyPath[];
+}
+
+const SERVICE = [["baseUrl"], ["url"], ["openapi"], ...PROVIDER_KEYS.map((key) => ["auth", key])];
+
+/** How a secret may stand at `path`. Anywhere else, people or a model would be shown it. */
+export function slotAt(fields: Fields, path: KeyPath): Slot | undefined {
+  const [dotted, name] = [path.join("."), String(path.at(-1))];
+  if (CREDENTIAL.test(dotted)) return { form: "whole", secret: true, sentTo: SERVICE };
+  if (/^headers\./.test(dotted)) return { form: "whole", secret: isSecretHeader(name), sentTo: SERVICE };
+  if (/^triggers\.\d+\.webhook$/.test(dotted)) return { form: "whole", secret: true, sentTo: [] };
+  if (/^env\./.test(dotted)) return { form: isSecretName(name) ? "whole" : "url", secret: true, sentTo: [] };
+  if (/^args\.\d+$/.test(dotted)) {
+    const flag = String(valueAt(fields, ["args", Number(name) - 1]));
+    return { form: /^--?[\w-]+$/.test(flag) && isSecretName(flag) ? "whole" : "url", secret: true, sentTo: [] };
+  }
+  if (/^(url|openapi|sources\.\d+)$/.test(dotted)) return { form: "url", secret: true, sentTo: [path] };
+
+  const node = path.slice(0, (NODE.exec(dotted)?.[0].split(".").length ?? 1) - 1);
+  if (node.length === 0 || !/^(http|document)$/i.test(String(valueAt(fields, [...node, "type"])))) return undefined;
+  const [key, sentTo] = [path[node.length], [[...node, "url"]]];
+  if (key === "url") return { form: "url", secret: true, sentTo };
+  if (key === "headers") return { form: "whole", secret: isSecretHeader(name), sentTo };
+  return key === "query" || key === "body" ? { form: "whole", secret: isSecretName(name), sentTo } : undefined;
+}
+
+export interface Literal {
+  /** The key or parameter that it stands under. */
+  name: string;
+  /** As its service gets it. */
+  value: string;
+  /** As it is spelled in the manifest. */
+  spelled: string;
+  path: KeyPath;
+}
+
+/** The fields with whatever `standIn` gives in the place of each secret that is written out. */
+export const withoutSecrets = (fields: Fields, standIn: (literal: Literal) => string): Fields =>
+  mapFields(fields, (leaf, path) => {
+    const slot = slotAt(fields, path);
+    if (!slot?.secret || (typeof leaf !== "string" && typeof leaf !== "number")) return leaf;
+    const hide = (name: string, spelled: string, value = spelled) =>
+      !spelled || INDIRECT.test(spelled) ? spelled : standIn({ name, value, spelled, path });
+    const text = String(leaf);
+    if (slot.form === "whole") {
+      const scheme = SCHEME.exec(text)?.[0] ?? "";
+      return scheme + hide(String(path.at(-1)), text.slice(scheme.length));
+    }
+    if (typeof leaf === "number") return leaf;
+    return text
+      .replace(
+        URL_PASSWORD,
+        (_, start: string, found: string) => start + hide("password", found, percentDecoded(found)),
+      )
+      .replace(PARAMETER, (whole, start: string, name: string, found: string) =>
+        isSecretName(name) ? start + hide(name, found, percentDecoded(found)) : whole,
+      );
+  });
+
+/** Gives each name once: `token`, then `token_2`. */
+export function namer(taken: Iterable<string> = []): (wanted: string) => string {
+  const used = new Set(taken);
+  return (wanted) => {
+    let name = wanted;
+    for (let count = 2; used.has(name); count++) name = `${wanted}_${count}`;
+    used.add(name);
+    return name;
+  };
+}
