@@ -55,12 +55,12 @@ export function queueOf(runs: Runs, limits: Limits, { takes, execute, inBackgrou
   const startable = (kinds: string[]) =>
     [...backlogs.values()].filter((line) => line.ready > 0 && kinds.includes(line.kind) && hasRoom(line));
 
-  /** Counts the backlogs and takes what there is room for. Each seat goes to the tenant that holds the fewest. */
+  /** Counts the backlogs and takes what there is room for. */
   const fill = batched(async (asked: string[][]) => {
     backlogs = new Map((await runs.backlogs()).map((backlog) => [lineKey(backlog), backlog]));
     const [kinds, shares] = [[...new Set(asked.flat())], new Map<Line, number>()];
     for (;;) {
-      const [next] = startable(kinds).sort((a, b) => seats.heldBy(a) - seats.heldBy(b));
+      const [next] = startable(kinds).sort(seats.fairly);
       if (!next) break;
       next.ready--;
       seats.take(next);

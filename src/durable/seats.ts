@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Line } from "./run.ts";
 
 /** A tenant may hold this many seats for each one that is free. Alone it gets three quarters, and never the last. */
@@ -18,6 +19,9 @@ export function add(counts: Map<string, number>, key: string, change: number): v
  */
 export function seatsFor(most: number) {
   const [byKind, byLine] = [new Map<string, number>(), new Map<string, number>()];
+  const lastTurns = new LRUCache<string, number>({ max: 10_000 });
+  let turn = 0;
+  const lastTurnOf = (line: Line) => lastTurns.get(lineKey(line)) ?? 0;
   const heldBy = (line: Line) => byLine.get(lineKey(line)) ?? 0;
 
   function change(line: Line, by: number) {
@@ -29,7 +33,12 @@ export function seatsFor(most: number) {
   return {
     heldBy,
     freeFor: (line: Line) => !line.tenant || heldBy(line) < GREED * (most - (byKind.get(line.kind) ?? 0)),
-    take: (line: Line) => change(line, 1),
+    /** Orders lines by who is next: whoever holds the fewest, and of those whoever has gone longest without a new one. */
+    fairly: (a: Line, b: Line) => heldBy(a) - heldBy(b) || lastTurnOf(a) - lastTurnOf(b),
+    take(line: Line) {
+      change(line, 1);
+      lastTurns.set(lineKey(line), ++turn);
+    },
     leave: (line: Line) => change(line, -1),
   };
 }

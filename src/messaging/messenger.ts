@@ -67,10 +67,7 @@ export { whereOf };
 export type Messenger = ReturnType<typeof messengerFor>;
 
 /** Sends cards to whichever platform an id belongs to, once however often a run is resumed. */
-export function messengerFor(
-  connected: Platform[],
-  replicas: Replicas = { count: () => 1, hold() {}, heldFor: () => 0 },
-) {
+export function messengerFor(connected: Platform[], replicas: Replicas) {
   const platforms = connected.map((platform) => withHolds(platform, replicas));
   const budgets = new LRUCache<string, EditBudget>({ max: 10_000 });
   const find = (id: string) => platforms.find(({ name }) => name === platformOf(id));

@@ -1,0 +1,104 @@
+// Three `deputy start` processes on a replica set of three, with Slack, Discord, a model and an API around them.
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { MongoMemoryReplSet } from "mongodb-memory-server";
+import { mongo } from "mongoose";
+import { onTestFinished } from "vitest";
+import { findMongod } from "../../src/runtime/mongo/binary.ts";
+import { install } from "../cli/installation.ts";
+import { startDiscord } from "../support/discord.ts";
+import { serve, until } from "../support/http.ts";
+import { startModel } from "../support/model.ts";
+import { startSlack } from "../support/slack.ts";
+
+export const TOKEN = "a-token-for-the-fault-run";
+/** A folder for each test, since the next would overwrite them. */
+const logsFor = ({ task }) => join(".deputy/faults", basename(task.file.name, ".run.ts"));
+/** Slack sends an event again at once, after a minute and after five. */
+const SLACK_RETRIES_MS = [0, 60_000, 300_000];
+
+async function startReplicaSet() {
+  process.env.MONGOMS_SYSTEM_BINARY_VERSION_CHECK = "false";
+  const set = await MongoMemoryReplSet.create({
+    binary: { systemBinary: await findMongod(console.log) },
+    instanceOpts: [1, 2, 3].map(() => ({ launchTimeout: 60_000 })),
+    replSet: { count: 3, ip: "127.0.0.1", storageEngine: "wiredTiger", args: ["--wiredTigerCacheSizeGB", "0.25"] },
+  });
+  const uri = set.getUri("deputy");
+  const client = await mongo.MongoClient.connect(uri);
+  return { uri, db: client.db(), close: () => client.close().then(() => set.stop()) };
+}
+
+/** One process, and each that takes its place. `healthy` is false while a fault has it. */
+async function replicaOn({ env, get, start }, name) {
+  const lives = [];
+  const replica = {
+    name,
+    url: `http://127.0.0.1:${env.PORT}`,
+    healthy: false,
+    /** How often a process has ended without being told to. */
+    died: 0,
+    async start() {
+      const life = start(["start"]);
+      lives.push(life);
+      void life.ended.then(() => {
+        if (!life.told) replica.died++;
+      });
+      await replica.ready();
+    },
+    async ready() {
+      await until(`ready ${name}`, async () => (await get("/readyz")).status === 200, 180_000).catch((cause) => {
+        throw new Error(lives.at(-1).said.stderr.slice(-2000), { cause });
+      });
+      replica.healthy = true;
+    },
+    /** Resolves when the process has ended. */
+    signal(signal) {
+      const life = lives.at(-1);
+      replica.healthy = false;
+      life.told ||= signal === "SIGKILL" || signal === "SIGTERM";
+      return life.stop(signal);
+    },
+  };
+  onTestFinished(async (context) => {
+    if (lives.length > 0) await replica.signal("SIGKILL");
+    await mkdir(logsFor(context), { recursive: true });
+    await writeFile(join(logsFor(context), `${name}.log`), lives.map(({ said }) => said.stdout + said.stderr).join(""));
+  });
+  return replica;
+}
+
+/** Everything listens on loopback, and ends with the current test. `api.handle` answers for the API. */
+export async function startCluster(manifests) {
+  const { machine, remove } = await install();
+  onTestFinished(remove);
+  const api = { handle: (_request, _response) => ({}) };
+  const parts = await Promise.all([
+    startReplicaSet(),
+    startSlack({ retryMs: SLACK_RETRIES_MS }),
+    startDiscord(),
+    startModel(),
+    serve((request, response) => api.handle(request, response)),
+  ]);
+  onTestFinished(() => Promise.all(parts.map((part) => part.close())));
+  const [database, slack, discord, model, { url }] = parts;
+  const cluster = { db: database.db, slack, discord, chats: [slack, discord], model, api, tickets: { url } };
+
+  const env = {
+    ...{ ...slack.env, ...discord.env, ...model.env },
+    MONGODB_URI: database.uri,
+    DEPUTY_SECRET_KEY: "a-key-that-only-the-fault-run-ever-uses",
+    DEPUTY_API_TOKEN: TOKEN,
+    DEPUTY_MANIFESTS: "all.json",
+    // A few people ask everything, far faster than a person may.
+    DEPUTY_LIMITS: "off",
+  };
+  const replicas = [];
+  for (const name of ["a", "b", "c"]) {
+    const place = await machine(env);
+    await writeFile(join(place.cwd, "all.json"), JSON.stringify(manifests(cluster)));
+    replicas.push(await replicaOn(place, name));
+  }
+  await Promise.all(replicas.map((replica) => replica.start()));
+  return { ...cluster, replicas };
+}
