@@ -2,13 +2,14 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Hono } from "hono";
 import { startTimers } from "../durable/timers.ts";
-import { healthRoutes, serveHttp } from "../http/server.ts";
+import { healthRoutes, noMetricsRoute, serveHttp } from "../http/server.ts";
 import type { ApplyOptions } from "../operations/apply/apply.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Core } from "./core.ts";
 import type { Connectable } from "./platforms.ts";
 import { openServices } from "./services.ts";
+import type { Watched } from "./watch.ts";
 
 const PING_TIMEOUT_MS = 2000;
 /** How long the start waits for MCP servers to list their tools. Slower ones join when they have. */
@@ -36,26 +37,49 @@ async function applyAtStart({ apply }: Core, { manifests, amend, prune }: BotSet
   );
 }
 
+/** With no token to read them by, metrics are neither loaded nor taken. */
+const watchedIfWanted = async ({ metricsToken }: Config, core: Core, platforms: Connectable[]): Promise<Watched> =>
+  metricsToken
+    ? (await import("./watch.ts")).watch(core, platforms, metricsToken)
+    : { core, platforms, routes: [noMetricsRoute()] };
+
 /** The running bot. `stop` may be called at any time, and undoes as much as has been started. */
 export function startBot(config: Config, core: Core, setup: BotSetup, log: Log) {
   const { platforms, routes = [] } = setup;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const undo: (() => Promise<unknown>)[] = [];
+  let http: Awaited<ReturnType<typeof serveHttp>> | undefined;
   let applied = false;
 
   async function waitingFor(): Promise<string[]> {
-    const database = await core.storage.db.command({ ping: 1 }, { timeoutMS: PING_TIMEOUT_MS }).catch(() => undefined);
+    // A member that has stepped down still answers a ping, but could store no message.
+    const asking = core.storage.db.command({ hello: 1 }).catch(() => undefined);
+    // The driver's own timeout does not end a call to a server that is frozen.
+    const hello = await Promise.race([asking, sleep(PING_TIMEOUT_MS, undefined, { ref: false })]);
+    if (stopping.signal.aborted) return ["shutdown"];
     const offline = platforms.filter((platform) => !platform.connected()).map(({ name }) => name);
-    return [...(database ? [] : ["database"]), ...(applied ? [] : ["manifests"]), ...offline];
+    return [...(hello?.isWritablePrimary ? [] : ["database"]), ...(applied ? [] : ["manifests"]), ...offline];
   }
 
   async function start() {
     const webhooks = platforms.flatMap(({ name, webhook }) =>
       webhook ? new Hono().post(`/${name}/events`, (c) => webhook(c.req.raw)) : [],
     );
-    const { inbox, api, jobs } = await openServices(config, core, platforms, stopping.signal, log);
-    undo.push((await serveHttp([healthRoutes(waitingFor), api, ...webhooks, ...routes], config.http, log)).close);
+    const watched = await watchedIfWanted(config, core, platforms);
+    const { inbox, api, jobs } = await openServices(
+      config,
+      watched.core,
+      watched.platforms,
+      stopping.signal,
+      log,
+      watched.model,
+    );
+    http = await serveHttp(
+      [healthRoutes(waitingFor), ...watched.routes, api, ...webhooks, ...routes],
+      config.http,
+      log,
+    );
     await applyAtStart(core, setup, log);
     const warming = core.kits.warm();
     await core.kits.knowledge.settled({ small: true, signal: stopping.signal });
@@ -81,7 +105,8 @@ export function startBot(config: Config, core: Core, setup: BotSetup, log: Log) 
       stopping.abort(new Error("the process is stopping"));
       for (const step of undo.splice(0).reverse())
         await step().catch((err) => log.warn({ err }, "stopping went wrong"));
-      await handedOver;
+      // Last, so that a probe hears "alive, and not ready" while a write that is under way is seen through.
+      await handedOver.finally(() => http?.close());
     },
   };
 }

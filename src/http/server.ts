@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
+import type { Registry } from "prom-client";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
 import { messageOf, Problem } from "../runtime/problem.ts";
+import { sameSecret } from "../runtime/secrets.ts";
 
 /** What is not ready yet, such as "manifests" or "slack". */
 export type Readiness = () => Promise<string[]>;
@@ -17,6 +19,18 @@ export function healthRoutes(waitingFor: Readiness): Hono {
       return pending.length === 0 ? c.json({ ok: true }) : c.json({ ok: false, waitingFor: pending }, 503);
     });
 }
+
+/** This port may be open to the world, for webhooks, and behind a proxy every caller looks local. Hence a token. */
+export const metricsRoute = (registry: Registry, token: string): Hono =>
+  new Hono().get("/metrics", async (c) => {
+    const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "";
+    if (sameSecret(given, token))
+      return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
+    return c.json({ error: "Send DEPUTY_METRICS_TOKEN as a bearer token." }, 401, { "www-authenticate": "Bearer" });
+  });
+
+export const noMetricsRoute = (): Hono =>
+  new Hono().get("/metrics", (c) => c.json({ error: "Set DEPUTY_METRICS_TOKEN to turn metrics on." }, 404));
 
 export async function serveHttp(routes: Hono[], { host, port }: Config["http"], log: Log) {
   const app = new Hono().onError((err, c) => {

@@ -18,6 +18,8 @@ export interface Secrets {
 
 const [IV_BYTES, TAG_BYTES] = [12, 16];
 
+export const newKey = (): string => randomBytes(32).toString("hex");
+
 /** In the same time whatever the two have in common. */
 export const sameSecret = (given: string, kept: string): boolean =>
   timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", kept, "buffer"));

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { join } from "node:path";
 import { type Connection, createConnection, type mongo } from "mongoose";
 import type { Config } from "./config.ts";
 import type { Log } from "./log.ts";
@@ -5,16 +7,20 @@ import { type Blobs, blobsIn } from "./mongo/blobs.ts";
 import { isUnauthorized } from "./mongo/collection.ts";
 import { generatedSecret, runningServer, type Server, startEmbedded } from "./mongo/embedded.ts";
 import { checkFormat } from "./mongo/format.ts";
+import { type Keyring, openKeyring } from "./mongo/keyring.ts";
+import { WrongKey } from "./mongo/keys.ts";
 import { messageOf, Problem } from "./problem.ts";
-import { type Secrets, secretsFrom } from "./secrets.ts";
+import type { Secrets } from "./secrets.ts";
+import { orNothing, readText } from "./text-file.ts";
 
 export interface Storage {
   connection: Connection;
   db: mongo.Db;
   blobs: Blobs;
   secrets: Secrets;
-  /** Resolves if the embedded server dies. */
-  died?: Promise<void>;
+  keyring: Keyring;
+  /** Resolves, with the reason, if this process can no longer use the database and must stop. */
+  lost: Promise<Problem>;
   close(): Promise<void>;
 }
 
@@ -23,7 +29,12 @@ export interface StorageUse {
   borrow?: boolean;
   /** Keeps this use apart from the real data, in a database whose name ends so. */
   suffix?: string;
+  /** Only a restore may open the database that it has not finished. */
+  restoring?: boolean;
 }
+
+/** How the suffix of each database of the terminal chat begins. */
+export const TERMINAL_SUFFIX = "-terminal-";
 
 async function serverFor({ uri, dataDir }: Config["storage"], use: StorageUse, log: Log): Promise<Server> {
   if (uri) return { uri, stop: async () => {} };
@@ -41,24 +52,50 @@ async function connect(uri: string, suffix = ""): Promise<Connection> {
   }
 }
 
-export async function openStorage(settings: Config["storage"], use: StorageUse, log: Log): Promise<Storage> {
-  const secrets = secretsFrom(settings.secretKey ?? (await generatedSecret(settings.dataDir, "secret.key")));
+/** The file in `DEPUTY_DATA_DIR` that holds the generated key. */
+export const KEY_FILE = "secret.key";
+
+/** The operator's key. A generated one is read each time, since a rotation replaces its file. */
+export async function secretKeyOf({ secretKey, dataDir }: Config["storage"]): Promise<string> {
+  const kept = secretKey ?? (await readText(join(dataDir, KEY_FILE)).catch(orNothing))?.trim();
+  if (!kept) throw new Problem(`DEPUTY_SECRET_KEY: set it, or put the generated ${KEY_FILE} in ${dataDir}.`);
+  return kept;
+}
+
+/** The database as it is: nothing is checked, written or unlocked. */
+export async function openDatabase(settings: Config["storage"], use: StorageUse, log: Log) {
   const server = await serverFor(settings, use, log);
-  let connection: Connection | undefined;
+  const connection = await connect(server.uri, use.suffix).catch(async (error) => {
+    await server.stop();
+    throw error;
+  });
   async function close() {
-    await connection?.close();
+    await connection.close();
     await server.stop();
   }
+  return { connection, db: connection.getClient().db(connection.name), died: server.died, close };
+}
+
+/** The error to show for a failure to use `db`. */
+export const explained = (cause: unknown, { databaseName }: mongo.Db): unknown =>
+  isUnauthorized(cause)
+    ? new Problem(`MONGODB_URI: give a user who may read and write the database ${databaseName}.`, { cause })
+    : cause;
+
+export async function openStorage(settings: Config["storage"], use: StorageUse, log: Log): Promise<Storage> {
+  if (!settings.secretKey) await generatedSecret(settings.dataDir, KEY_FILE);
+  const { connection, db, died, close } = await openDatabase(settings, use, log);
   try {
-    connection = await connect(server.uri, use.suffix);
-    await checkFormat(connection, secrets);
-    const db = connection.getClient().db(connection.name);
-    return { connection, db, blobs: blobsIn(db), secrets, died: server.died, close };
+    if (!use.restoring) await checkFormat(db);
+    const keyring = await openKeyring(db, () => secretKeyOf(settings), log);
+    const lost = Promise.race([
+      once(keyring.lockedOut, "abort").then(() => new WrongKey("database")),
+      ...(died ? [died.then(() => new Problem("The embedded mongod has died. Start Deputy again."))] : []),
+    ]);
+    const { secrets } = keyring;
+    return { connection, db, blobs: blobsIn(db), secrets, keyring, lost, close: () => keyring.close().then(close) };
   } catch (error) {
     await close();
-    if (!isUnauthorized(error)) throw error;
-    throw new Problem(`MONGODB_URI: give a user who may read and write the database ${connection?.name}.`, {
-      cause: error,
-    });
+    throw explained(error, db);
   }
 }

@@ -4,7 +4,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { MongoBinary } from "mongodb-memory-server";
+import { MongoBinary } from "mongodb-memory-server-core";
 import { messageOf, Problem } from "../problem.ts";
 
 const [SERIES, RELEASE] = ["8.0", "8.0.23"];

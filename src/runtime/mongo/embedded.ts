@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mongo } from "mongoose";
 import type { Log } from "../log.ts";
 import { messageOf, Problem } from "../problem.ts";
+import { newKey } from "../secrets.ts";
 import { orNothing, readText } from "../text-file.ts";
 import { isUnauthorized } from "./collection.ts";
 
@@ -30,7 +30,7 @@ export async function generatedSecret(dataDir: string, name: string): Promise<st
   const kept = await readText(path).catch(orNothing);
   if (kept) return kept.trim();
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  const secret = randomBytes(32).toString("hex");
+  const secret = newKey();
   await writePrivately(path, secret);
   return secret;
 }

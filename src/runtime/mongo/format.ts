@@ -1,28 +1,27 @@
-import { type Connection, Schema } from "mongoose";
+import type { mongo } from "mongoose";
 import { Problem } from "../problem.ts";
-import type { Secrets } from "../secrets.ts";
-import { DURABLY, openCollection } from "./collection.ts";
+import { DURABLY } from "./collection.ts";
 
 /** The version of everything stored, journal keys included. */
 export const FORMAT = 1;
 
-const schema = new Schema<{ _id: string; version: number; key: string }>({ _id: String, version: Number, key: String });
+/** The id of a document that is in `meta` from the first write of a restore until its last. */
+export const RESTORING = "restoring";
 
-/** Stamps a new database, and refuses one that this release or this key would misread. */
-export async function checkFormat(connection: Connection, secrets: Secrets): Promise<void> {
-  const { model } = await openCollection(connection, "meta", schema);
-  const key = secrets.fingerprint("key");
-  const stamp = { $setOnInsert: { version: FORMAT, key } };
-  const stored = await model
-    .findByIdAndUpdate("format", stamp, { upsert: true, returnDocument: "after", ...DURABLY })
-    .orFail()
-    .lean();
-  if (stored.version > FORMAT) {
-    throw new Problem(`The database has format ${stored.version}, and this release reads ${FORMAT}. Upgrade Deputy.`);
+export const metaIn = (db: mongo.Db) => db.collection<{ _id: string; version?: number }>("meta");
+
+export function refuseNewer(what: "database" | "backup", version = FORMAT): void {
+  if (version > FORMAT) {
+    throw new Problem(`The ${what} has format ${version}, and this release reads ${FORMAT}. Upgrade Deputy.`);
   }
-  if (stored.key !== key) {
-    throw new Problem(
-      "DEPUTY_SECRET_KEY: this database was encrypted with another key. Restore that key, which for the embedded database is the file secret.key in DEPUTY_DATA_DIR.",
-    );
+}
+
+/** Stamps a new database, and refuses one that this release would misread. */
+export async function checkFormat(db: mongo.Db): Promise<void> {
+  if (await metaIn(db).findOne({ _id: RESTORING })) {
+    throw new Problem("A restore into this database has not finished. If it was cut off, run `deputy restore` again.");
   }
+  const stamp = { $setOnInsert: { version: FORMAT } };
+  const stored = await metaIn(db).findOneAndUpdate({ _id: "format" }, stamp, { upsert: true, ...DURABLY });
+  refuseNewer("database", stored?.version);
 }

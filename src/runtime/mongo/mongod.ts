@@ -1,4 +1,4 @@
-import { MongoInstance } from "mongodb-memory-server";
+import { MongoInstance } from "mongodb-memory-server-core";
 
 /**
  * The library takes each chunk of the server's log for one line, and throws when it is several. It also stops the
