@@ -27,6 +27,9 @@ export interface Replicas {
   heldFor(key: string): number;
 }
 
+/** For a command, which ends before anything that it heard could matter to another process. */
+export const ALONE: Replicas = { count: () => 1, hold() {}, heldFor: () => 0 };
+
 export async function openReplicas({ connection }: Storage): Promise<Replicas & { heartbeat: Round }> {
   const { raw } = await openCollection(connection, "replicas", schema);
   const _id = newId();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Journal } from "../durable/journal.ts";
-import type { Replicas } from "../durable/replicas.ts";
+import { ALONE } from "../durable/replicas.ts";
 import { platformOf } from "../identity/org.ts";
 import { idOf } from "../runtime/ids.ts";
 import { Problem } from "../runtime/problem.ts";
@@ -67,7 +67,7 @@ export { whereOf };
 export type Messenger = ReturnType<typeof messengerFor>;
 
 /** Sends cards to whichever platform an id belongs to, once however often a run is resumed. */
-export function messengerFor(connected: Platform[], replicas: Replicas) {
+export function messengerFor(connected: Platform[], replicas = ALONE) {
   const platforms = connected.map((platform) => withHolds(platform, replicas));
   const budgets = new LRUCache<string, EditBudget>({ max: 10_000 });
   const find = (id: string) => platforms.find(({ name }) => name === platformOf(id));
