@@ -1,4 +1,5 @@
-import { ModelProblem, missingModelSettings, openAiModel } from "../model/openai.ts";
+import { missingModelSettings, serversOf } from "../model/openai.ts";
+import { type Ask, ModelProblem } from "../model/server.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Finding } from "../runtime/finding.ts";
 import { createLog, type Log } from "../runtime/log.ts";
@@ -38,26 +39,31 @@ async function tryDatabase(config: Config, log: Log): Promise<Finding[]> {
 }
 
 /** One real call, since only that shows whether the key has credit and the model can call tools. */
-async function tryModel({ model: settings }: Config, log: Log): Promise<Finding> {
-  const subject = "Model";
-  const missing = missingModelSettings(settings);
-  if (missing.length > 0) return { subject, detail: "none is set", fix: `Add to .env:\n${missing.join("\n")}` };
+async function tryModel(subject: string, ask: Ask, model: string): Promise<Finding> {
   try {
     const messages = [{ role: "user" as const, content: "What time is it? Use your tool." }];
-    const signal = new AbortController().signal;
-    const { message } = await openAiModel(settings, log).complete({ messages, tools: [currentTime], signal });
-    if (message.tool_calls) return { subject, detail: `${settings.name} answers, and calls tools` };
-    const fix = "If it never does, choose a DEPUTY_MODEL that supports tool calling.";
-    return {
-      subject,
-      detail: `${settings.name} answers, but did not call the tool that it was given`,
-      fix,
-      advice: true,
-    };
+    const { message } = await ask({ model, messages, tools: [currentTime], signal: new AbortController().signal });
+    if (message.tool_calls) return { subject, detail: `${model} answers, and calls tools` };
+    const fix = "If it never does, choose a model that supports tool calling.";
+    return { subject, detail: `${model} answers, but did not call the tool that it was given`, fix, advice: true };
   } catch (error) {
-    if (!(error instanceof ModelProblem)) throw error;
-    return { subject, ...error.diagnosis };
+    if (error instanceof ModelProblem) return { subject, ...error.diagnosis };
+    return { subject, detail: `${model} fails`, fix: messageOf(error) };
   }
+}
+
+/** Each on its own, so that the fallback cannot hide a main model that is down. */
+async function tryModels({ model: settings }: Config, log: Log): Promise<Finding[]> {
+  const missing = missingModelSettings(settings);
+  if (!settings.name || missing.length > 0) {
+    return [{ subject: "Model", detail: "none is set", fix: `Add to .env:\n${missing.join("\n")}` }];
+  }
+  const { main, fallback } = serversOf(settings, log);
+  return Promise.all([
+    tryModel("Model", main, settings.name),
+    ...(settings.fastName ? [tryModel("Fast model", main, settings.fastName)] : []),
+    ...(fallback && settings.fallback ? [tryModel("Fallback model", fallback, settings.fallback.name)] : []),
+  ]);
 }
 
 async function tryPlatforms(config: Config, log: Log): Promise<Finding[]> {
@@ -73,7 +79,7 @@ async function tryPlatforms(config: Config, log: Log): Promise<Finding[]> {
 export async function doctor(config: Config): Promise<boolean> {
   const log = createLog("silent");
   const findings = (
-    await Promise.all([tryDatabase(config, log), tryModel(config, log), tryPlatforms(config, log)])
+    await Promise.all([tryDatabase(config, log), tryModels(config, log), tryPlatforms(config, log)])
   ).flat();
   for (const { subject, detail, fix, advice } of findings) {
     console.log(`${!fix ? "ok  " : advice ? "note" : "FAIL"}  ${subject}: ${detail}`);

@@ -3,8 +3,9 @@ import { z } from "zod";
 import type { Config } from "../runtime/config.ts";
 import { withDeadline } from "../runtime/deadline.ts";
 import type { Log } from "../runtime/log.ts";
-import { messageOf, Problem } from "../runtime/problem.ts";
+import { Problem } from "../runtime/problem.ts";
 import { clientFor } from "./client.ts";
+import { outlineOf, Silence } from "./failure.ts";
 import { withRetries } from "./retry.ts";
 
 export interface Embedder {
@@ -25,13 +26,12 @@ const isRefusal = (error: unknown) => error instanceof APIError && [400, 413, 42
 /** Any server with OpenAI's `/embeddings`. */
 export function openAiEmbedder(settings: Config["model"], model: string, log: Log): Embedder {
   const { apiKey, baseUrl, silenceMs } = settings;
-  const client = clientFor(settings);
+  const post = clientFor(settings);
 
   async function request(input: string[], signal: AbortSignal) {
-    // Left to itself the client asks for base64, which not every server can give.
-    const body = { model, input, encoding_format: "float" } as const;
-    const { data } = reply.parse(await withRetries(signal, () => client.embeddings.create(body, { signal })));
-    if (data.length !== input.length) throw new Error(`${data.length} vectors for ${input.length} texts`);
+    const body = { model, input, encoding_format: "float" };
+    const { data } = reply.parse(await withRetries(signal, () => post("/embeddings", body, signal)));
+    if (data.length !== input.length) throw new Problem(`${data.length} vectors for ${input.length} texts`);
     return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
   }
 
@@ -49,15 +49,14 @@ export function openAiEmbedder(settings: Config["model"], model: string, log: Lo
   return {
     model,
     async embed(texts, signal) {
-      const silent = () => new Error(`silent for ${silenceMs} ms`);
+      const silent = () => new Silence(`silent for ${silenceMs} ms`);
       try {
         // Without this, the client would send the team's documents to its default host.
-        if (!apiKey && !baseUrl) throw new Error("neither OPENAI_API_KEY nor OPENAI_BASE_URL is set");
+        if (!apiKey && !baseUrl) throw new Problem("neither OPENAI_API_KEY nor OPENAI_BASE_URL is set");
         return await withDeadline(signal, silenceMs, silent, (signal) => cutToFit(texts, signal));
       } catch (error) {
         signal.throwIfAborted();
-        const said = messageOf(error);
-        const detail = (apiKey ? said.replaceAll(apiKey, "[key]") : said).slice(0, 500);
+        const detail = outlineOf(error);
         log.error({ detail, fix: "Check DEPUTY_EMBEDDING_MODEL and OPENAI_BASE_URL." }, "an embedding call failed");
         throw new Problem("The embedding server failed. The operator's log has the cause.");
       }

@@ -12,6 +12,8 @@ export interface AssistantMessage {
   role: "assistant";
   content: string | null;
   tool_calls?: ToolCall[];
+  /** The server and model that wrote it. No other is sent its added fields. */
+  writer?: string;
 }
 
 export interface Image {

@@ -1,102 +1,55 @@
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
-import { messageOf, Problem } from "../runtime/problem.ts";
-import { clientFor } from "./client.ts";
-import { type Failure, failureOf, SILENT } from "./failure.ts";
+import { Problem } from "../runtime/problem.ts";
+import { withFallback } from "./fallback.ts";
 import type { Model } from "./model.ts";
-import { withRetries } from "./retry.ts";
-import { readCompletion } from "./stream.ts";
-import { tokensSpent } from "./usage.ts";
+import { type Ask, chatServer } from "./server.ts";
 
-export class ModelProblem extends Problem {
-  /** What the server said and how to mend it, for the operator alone. */
-  readonly diagnosis: { detail: string; fix: string };
+type Settings = Config["model"];
 
-  constructor({ told, fix }: Failure, detail: string) {
-    super(told);
-    this.diagnosis = { detail, fix };
-  }
-}
+const MAIN = { model: "DEPUTY_MODEL", url: "OPENAI_BASE_URL", key: "OPENAI_API_KEY" };
+const OWN_SERVER = { url: "DEPUTY_FALLBACK_BASE_URL", key: "DEPUTY_FALLBACK_API_KEY" };
 
 /** The lines that `.env` lacks before a model can be called. */
-export function missingModelSettings({ name, apiKey, baseUrl }: Config["model"]): string[] {
+export function missingModelSettings({ name, apiKey, baseUrl }: Settings): string[] {
   const server = ["OPENAI_API_KEY=<your key>", "# OPENAI_BASE_URL=<any other Chat Completions server>"];
   return [...(apiKey || baseUrl ? [] : server), ...(name ? [] : ["DEPUTY_MODEL=<the model's name>"])];
 }
 
-/** Any Chat Completions server. With none set, each call says what to set. */
-export function openAiModel(settings: Config["model"], log: Log): Model {
-  const { name = "", apiKey, silenceMs, contextTokens } = settings;
-  const missing = missingModelSettings(settings);
-  if (missing.length > 0) {
-    const told = [
-      "I have no model to think with yet. Add these lines to `.env` and restart me:",
-      "```",
-      ...missing,
-      "```",
-    ].join("\n");
-    return {
-      contextTokens,
-      missing: told,
-      async complete({ onTokens }) {
-        onTokens?.(0);
-        throw new Problem(told);
-      },
-    };
-  }
-  const client = clientFor(settings);
+/** The main server, and the fallback model if there is one. A key goes only to the URL that it was set with. */
+export function serversOf(settings: Settings, log: Log): { main: Ask; fallback?: Ask } {
+  const { fallback, silenceMs } = settings;
+  const main = chatServer(settings, MAIN, silenceMs, log);
+  if (!fallback) return { main };
+  const variables = { ...(fallback.server ? OWN_SERVER : MAIN), model: "DEPUTY_FALLBACK_MODEL" };
+  const ask = chatServer(fallback.server ?? settings, variables, silenceMs, log);
+  return { main, fallback: (request) => ask({ ...request, model: fallback.name }) };
+}
+
+/** Every model that the settings name, on any Chat Completions server. With none set, each call says what to set. */
+export function openAiModel(settings: Settings, log: Log): Model {
+  const { name = "", fastName = name, contextTokens } = settings;
+  const lines = missingModelSettings(settings);
+  const intro = "I have no model to think with yet. Add these lines to `.env` and restart me:";
+  const missing = lines.length > 0 ? [intro, "```", ...lines, "```"].join("\n") : undefined;
+  const { main, fallback } = serversOf(settings, log);
+  const ask = fallback ? withFallback(main, fallback, log) : main;
 
   return {
     contextTokens,
-    async complete(asked) {
-      const { messages, tools, noCalls, onText, onTokens, signal } = asked;
-      if (signal.aborted) onTokens?.(0);
-      signal.throwIfAborted();
-      const request = new AbortController();
-      const abort = () => request.abort();
-      const silence = setTimeout(abort, silenceMs);
-      signal.addEventListener("abort", abort);
-      const offered = tools.map(({ name, description, parameters }) => ({
-        type: "function" as const,
-        function: { name, description, parameters },
-      }));
-      const calling = offered.length > 0 && { tools: offered, tool_choice: noCalls ? ("none" as const) : undefined };
-      const usage = { reported: 0, written: "" };
-      let billed = true;
+    missing,
+    async complete(request) {
+      const model = request.model === "fast" ? fastName : request.model || name;
+      let tokens = 0;
+      const onTokens = (spent: number) => {
+        tokens += spent;
+      };
       try {
-        const body = {
-          model: name,
-          messages,
-          ...calling,
-          stream: true,
-          stream_options: { include_usage: true },
-        } as const;
-        const response = await withRetries(request.signal, () => {
-          silence.refresh();
-          return client.chat.completions.create(body, { signal: request.signal }).asResponse();
-        });
-        const completion = await readCompletion(
-          response,
-          (text) => {
-            silence.refresh();
-            if (text) onText?.(text);
-          },
-          usage,
-        );
-        return { ...completion, tokens: tokensSpent(usage, asked) };
-      } catch (error) {
-        billed = request.signal.aborted || usage.written !== "";
-        signal.throwIfAborted();
-        const [failure, said] = request.signal.aborted
-          ? [SILENT, `silent for ${silenceMs} ms`]
-          : [failureOf(error), messageOf(error)];
-        const problem = new ModelProblem(failure, (apiKey ? said.replaceAll(apiKey, "[key]") : said).slice(0, 500));
-        log.error(problem.diagnosis, "a model call failed");
-        throw problem;
+        if (missing) throw new Problem(missing);
+        const { message, truncated } = await ask({ ...request, model, onTokens });
+        return { message, truncated, tokens };
       } finally {
-        onTokens?.(billed ? tokensSpent(usage, asked) : 0);
-        clearTimeout(silence);
-        signal.removeEventListener("abort", abort);
+        request.onTokens?.(tokens);
       }
     },
   };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIConnectionError, APIError } from "openai";
-import { isOutOfQuota, retryAfterMs } from "./failure.ts";
+import { isOutOfQuota, objectionIn, retryAfterMs } from "./failure.ts";
 
 const PAUSES_MS = [500, 1000];
 /** Past this, a person would rather hear that the server is busy than wait in silence. */
@@ -8,9 +8,8 @@ const LONGEST_PAUSE_MS = 5000;
 
 function mayPass(error: APIError): boolean {
   const { status = 0 } = error;
-  return (
-    error instanceof APIConnectionError || (!isOutOfQuota(error) && (status >= 500 || [408, 409, 429].includes(status)))
-  );
+  if (isOutOfQuota(error) || objectionIn(error)) return false;
+  return error instanceof APIConnectionError || status >= 500 || [408, 409, 429].includes(status);
 }
 
 /** Stands in for the client's own retries, which obey a Retry-After of any length and cannot be aborted meanwhile. */

@@ -36,6 +36,9 @@ const variables = z.object({
   OPENAI_BASE_URL: url,
   DEPUTY_MODEL: text,
   DEPUTY_FAST_MODEL: text,
+  DEPUTY_FALLBACK_MODEL: text,
+  DEPUTY_FALLBACK_BASE_URL: url,
+  DEPUTY_FALLBACK_API_KEY: text,
   DEPUTY_EMBEDDING_MODEL: text,
   DEPUTY_PUBLIC_URL: url,
   DEPUTY_MODEL_TIMEOUT: whole(1, 3600).default(90),
@@ -63,6 +66,12 @@ const settings = variables
     const transport = env.SLACK_APP_TOKEN ?? env.SLACK_SIGNING_SECRET;
     if (env.SLACK_BOT_TOKEN && !transport) need("SLACK_APP_TOKEN", "set it, or SLACK_SIGNING_SECRET to use HTTP");
     if (transport && !env.SLACK_BOT_TOKEN) need("SLACK_BOT_TOKEN", "missing, though another Slack variable is set");
+    if (env.DEPUTY_FALLBACK_BASE_URL && !env.DEPUTY_FALLBACK_MODEL) {
+      need("DEPUTY_FALLBACK_MODEL", "missing, though DEPUTY_FALLBACK_BASE_URL is set");
+    }
+    if (env.DEPUTY_FALLBACK_API_KEY && !env.DEPUTY_FALLBACK_BASE_URL) {
+      need("DEPUTY_FALLBACK_BASE_URL", "required with DEPUTY_FALLBACK_API_KEY, to say which server the key is for");
+    }
     if (env.MONGODB_URI && !env.DEPUTY_SECRET_KEY) {
       need("DEPUTY_SECRET_KEY", "required with MONGODB_URI; `openssl rand -hex 32` makes a good one");
     }
@@ -81,12 +90,20 @@ const settings = variables
       : undefined,
     model: {
       name: env.DEPUTY_MODEL,
+      fastName: env.DEPUTY_FAST_MODEL,
       apiKey: env.OPENAI_API_KEY,
       baseUrl: env.OPENAI_BASE_URL,
       silenceMs: env.DEPUTY_MODEL_TIMEOUT * 1000,
       contextTokens: env.DEPUTY_CONTEXT_TOKENS,
+      fallback: env.DEPUTY_FALLBACK_MODEL
+        ? {
+            name: env.DEPUTY_FALLBACK_MODEL,
+            server: env.DEPUTY_FALLBACK_BASE_URL
+              ? { baseUrl: env.DEPUTY_FALLBACK_BASE_URL, apiKey: env.DEPUTY_FALLBACK_API_KEY }
+              : undefined,
+          }
+        : undefined,
     },
-    fastModel: env.DEPUTY_FAST_MODEL,
     embeddingModel: env.DEPUTY_EMBEDDING_MODEL,
     publicUrl: env.DEPUTY_PUBLIC_URL?.replace(/\/+$/, ""),
     apiToken: env.DEPUTY_API_TOKEN,

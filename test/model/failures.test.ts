@@ -1,8 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "../support/http.ts";
-import { acme, gate, onPlatforms, startWorld } from "../support/world.ts";
+import { execute } from "../support/model.ts";
+import { acme, gate, onPlatforms, startWorld, ticketsConnector } from "../support/world.ts";
 
-const manifests = (world) => [acme(world)];
+const manifests = (world) => [acme(world), ticketsConnector(world)];
+const errorsIn = (lines) => lines.filter(({ level }) => level === "error");
 const KEY = "sk-only-for-tests";
 const quota = { code: "insufficient_quota", message: "SERVER-WORDS" };
 const failing =
@@ -29,7 +31,7 @@ onPlatforms(
       ["keeps failing", failing(503), "failing (HTTP 503)", 3],
       ["refuses the key", failing(401), "refused Deputy's key", 1],
       ["does not know the model", failing(404), "does not know the model", 1],
-      ["finds the prompt too long", failing(400, { code: "context_length_exceeded" }), "too long for the model", 1],
+      ["quotes the prompt in a refusal", failing(400), "refused the request (HTTP 400)", 1],
       ["drops the connection in mid-answer", halfAnAnswer((response) => response.destroy()), "broke off", 1],
       ["ends the stream early", halfAnAnswer((response) => response.end()), "broke off", 1],
       [
@@ -39,6 +41,7 @@ onPlatforms(
         1,
       ],
       ["filters the answer", () => ({ text: "Half an ans", finish: "content_filter" }), "content filter", 1],
+      ["sends no JSON", halfAnAnswer((response) => response.end("data: SERVER-WORDS\n\n")), "broke off", 1],
       ["falls silent", () => ({ text: "Half an ans", beforeEnd: gate() }), "took too long", 1],
     ])(
       "a server that %s gives the asker a true message and the operator a log line",
@@ -48,10 +51,25 @@ onPlatforms(
         expect(thread).toEqual([expect.stringContaining(told)]);
         expect(thread[0]).not.toMatch(/SERVER-WORDS|Half an ans/);
         expect(world.model.requests).toHaveLength(calls + tries);
-        expect(world.logged.slice(lines)).toMatchObject([{ msg: "a model call failed", fix: expect.any(String) }]);
-        expect(JSON.stringify(world.logged)).not.toContain(KEY);
+        expect(errorsIn(world.logged.slice(lines))).toMatchObject([
+          { msg: "a model call failed", fix: expect.any(String) },
+        ]);
+        expect(JSON.stringify(world.logged)).not.toMatch(new RegExp(`${KEY}|SERVER-WORDS`));
       },
     );
+
+    // Google, "Thought signatures"; api-docs.deepseek.com/guides/thinking_mode
+    test("a call's extra fields wait with it for approval, are sent back unchanged, and are shown to nobody", async () => {
+      const [[name, args]] = execute("tickets", "closeTicket", { id: "T-77" }).calls;
+      const extra_content = { google: { thought_signature: "HIDDEN-SIGNATURE" } };
+      const call = { id: "c1", type: "function", function: { name, arguments: JSON.stringify(args) }, extra_content };
+      const deltas = [{ reasoning_content: "HIDDEN-" }, { reasoning_content: "THOUGHT" }, { tool_calls: [call] }];
+      const turn = world.turn("bob", [{ deltas }]);
+      world.chat.click("bob", await world.card("T-77"), "Approve");
+      const sentBack = { role: "assistant", content: null, reasoning_content: "HIDDEN-THOUGHT", tool_calls: [call] };
+      expect((await turn).last.body.messages.at(-2)).toEqual(sentBack);
+      expect(world.all("HIDDEN-")).toEqual([]);
+    });
 
     test("a passing failure is retried unseen", async () => {
       const { thread, done } = await world.turn("bob", [failing(429)(), failing(500)()]);
@@ -70,7 +88,7 @@ async function worldWith(env) {
 test("a server that is down is reported as out of reach", async () => {
   const world = await worldWith({ OPENAI_BASE_URL: `http://127.0.0.1:${await freePort()}/v1` });
   expect(await world.ask("bob")).toEqual([expect.stringContaining("can't reach the model server")]);
-  expect(world.logged.at(-1).fix).toContain("OPENAI_BASE_URL");
+  expect(errorsIn(world.logged)[0].fix).toContain("OPENAI_BASE_URL");
 });
 
 test("with no model set, commands work and a question gets the line to add", async () => {

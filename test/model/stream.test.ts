@@ -1,10 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readCompletion } from "../../src/model/stream.ts";
+import { mended } from "../../src/model/arguments.ts";
+import { readReply } from "../../src/model/stream.ts";
+import { thoughtFilter } from "../../src/model/thoughts.ts";
 
 const event = (delta, finish_reason = null) => `data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\n\n`;
 const read = (...parts) =>
-  readCompletion(new Response(ReadableStream.from(parts.map((part) => Buffer.from(part)))), () => {});
+  readReply(
+    new Response(ReadableStream.from(parts.map((part) => Buffer.from(part)))),
+    { reported: 0, written: "" },
+    () => {},
+  );
 const END = event({}, "stop");
 
 test("any chunking of deltas and of bytes gives the same message", async () => {
@@ -21,11 +27,10 @@ test("any chunking of deltas and of bytes gives the same message", async () => {
     ];
     const bytes = Buffer.from(deltas.map((delta) => event(delta)).join("") + END);
     const starts = [0, ...cuts.map((cut) => cut % bytes.length).sort((a, b) => a - b)];
-    const { message } = await read(...starts.map((start, at) => bytes.subarray(start, starts[at + 1])));
-    expect(message).toEqual({
-      role: "assistant",
-      content: words.join("") || null,
-      tool_calls: [one, two].map((list, at) => ({
+    const reply = await read(...starts.map((start, at) => bytes.subarray(start, starts[at + 1])));
+    expect(reply).toMatchObject({
+      text: words.join(""),
+      calls: [one, two].map((list, at) => ({
         id: `c${at}`,
         type: "function",
         function: { name: `tool${at}`, arguments: list.join("") },
@@ -35,23 +40,44 @@ test("any chunking of deltas and of bytes gives the same message", async () => {
   await fc.assert(property, { seed: 7 });
 });
 
+test("a provider's list that arrives in pieces is kept whole, and keep-alives are ignored", async () => {
+  const pieces = [1, 2].map((each) => event({ reasoning_details: [each] }));
+  expect((await read(": ping\n\ndata: \n\n", ...pieces, END)).extra).toEqual({ reasoning_details: [1, 2] });
+});
+
+// vLLM, "Reasoning Outputs": without a parser, the reasoning stays in the content.
 test.each([
-  ["no index and no id", () => ({})],
-  ["one index for all", (name) => ({ index: 0, id: name })],
-])("whole calls with %s stay apart", async (_, fields) => {
-  const calls = ["a", "b"].map((name) => ({ ...fields(name), function: { name, arguments: "{}" } }));
-  const { message } = await read(...calls.map((call) => event({ tool_calls: [call] })), END);
-  expect(message.tool_calls).toMatchObject(calls.map((call) => ({ function: call.function })));
-  expect(new Set(message.tool_calls.map(({ id }) => id)).size).toBe(2);
+  ["<think>a < b </thin </think>\n\nYes", "Yes"],
+  ["\n<think></think> <think>more</think>Yes <think>quoted</think>", "Yes <think>quoted</think>"],
+  ["<think>cut off by the limit", ""],
+  ["  <thinker> is no tag", "  <thinker> is no tag"],
+  ["<thi", "<thi"],
+])("%j shows as %j wherever it is cut", (whole, shown) => {
+  const property = fc.property(fc.array(fc.nat(whole.length), { maxLength: 30, size: "max" }), (cuts) => {
+    const [starts, filter] = [[0, ...cuts.sort((a, b) => a - b)], thoughtFilter()];
+    const pieces = starts.map((start, at) => filter.take(whole.slice(start, starts[at + 1])));
+    expect(pieces.join("") + filter.rest()).toBe(shown);
+  });
+  fc.assert(property, { seed: 7 });
 });
 
-test("a provider's list that arrives in pieces is kept whole", async () => {
-  const { message } = await read(event({ reasoning_details: [1] }), event({ reasoning_details: [2] }), END);
-  expect(message.reasoning_details).toEqual([1, 2]);
+test.each([
+  ["{'id': 7, done: True,}", { id: 7, done: true }],
+  ['```json\n{"id": 7}\n```', { id: 7 }],
+  ['{"text": "it\'s two\nlines"}', { text: "it's two\nlines" }],
+  ['{"id": 7}}', { id: 7 }],
+  [JSON.stringify('{"id": 7}'), { id: 7 }],
+  ["", {}],
+])("the arguments %j are mended", async (text, meant) => {
+  expect(JSON.parse(await mended(text, false))).toEqual(meant);
 });
 
-test("keep-alives are ignored, and usage is counted", async () => {
-  const usage = 'data: {"choices":[],"usage":{"total_tokens":9}}\n\n';
-  const completion = await read(": ping\n\ndata: \n\n", event({ content: "hi" }), END, usage, "data: [DONE]\n\n");
-  expect(completion).toEqual({ message: { role: "assistant", content: "hi" }, truncated: false, tokens: 9 });
+test("arguments that are cut short anywhere stay broken, whatever the finish reason", async () => {
+  const args = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { minKeys: 1 });
+  const property = fc.asyncProperty(args, fc.nat(), fc.boolean(), async (value, at, admitted) => {
+    const whole = JSON.stringify(value);
+    const cut = whole.slice(0, 1 + (at % (whole.length - 1)));
+    expect(await mended(cut, admitted)).toBe(cut);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 300 });
 });

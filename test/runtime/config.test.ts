@@ -10,6 +10,8 @@ test.each([
   [{ SLACK_BOT_TOKEN: "xoxb-1" }, "SLACK_APP_TOKEN: set it, or SLACK_SIGNING_SECRET"],
   [{ SLACK_SIGNING_SECRET: "abc" }, "SLACK_BOT_TOKEN: missing"],
   [{ OPENAI_BASE_URL: "localhost:11434" }, "OPENAI_BASE_URL: expected a URL"],
+  [{ DEPUTY_FALLBACK_BASE_URL: "http://127.0.0.1/v1" }, "DEPUTY_FALLBACK_MODEL: missing"],
+  [{ DEPUTY_FALLBACK_MODEL: "b", DEPUTY_FALLBACK_API_KEY: "k" }, "DEPUTY_FALLBACK_BASE_URL: required"],
   [{ MONGODB_URI: "localhost" }, "MONGODB_URI: expected a URI"],
   [{ MONGODB_URI: "mongodb://127.0.0.1" }, "DEPUTY_SECRET_KEY: required with MONGODB_URI"],
   [{ DEPUTY_SECRET_KEY: "hunter2" }, /^DEPUTY_SECRET_KEY: expected at least 32 characters(?!.*hunter2)/],

@@ -11,9 +11,11 @@ function refusalOf({ tools, messages }) {
   return open && `tool call ${open.id} has no tool message`;
 }
 
-const viewOf = (body, raw) => ({
+const viewOf = (body, { raw, url, headers }) => ({
   body,
   raw,
+  url,
+  headers,
   system: body.messages[0].content,
   tools: (body.tools ?? []).map((tool) => tool.function.name),
   asked: body.messages.findLast(({ role }) => role === "user")?.content,
@@ -29,11 +31,12 @@ export async function startModel() {
   const model = { requests: [], refused: [], script: (_request, _response) => ({ text: "ok" }) };
   let serial = 0;
 
-  const { url, close } = await serve(async ({ raw }, response) => {
+  const { url, close } = await serve(async (received, response) => {
+    const { raw } = received;
     const body = JSON.parse(raw);
     const refusal = refusalOf(body);
     if (refusal) model.refused.push(refusal);
-    const request = viewOf(body, raw);
+    const request = viewOf(body, received);
     model.requests.push(request);
     const reply = refusal ? { status: 400, error: { message: refusal } } : await model.script(request, response);
     if (!reply) return;
