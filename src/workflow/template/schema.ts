@@ -38,10 +38,13 @@ function report(sources: Source[], read: (source: string) => Parsed, context: z.
 }
 
 /** A string, rendered to a string. */
-export const text = z.string().transform((source, context): Text => {
-  report(sourcesIn(source, []), parse, context);
-  return { liquid: "text", source };
-});
+export const text = z
+  .string()
+  .transform((source, context): Text => {
+    report(sourcesIn(source, []), parse, context);
+    return { liquid: "text", source };
+  })
+  .meta({ "x-widget": "text" });
 
 /** Any JSON, whose strings are templates. One whole `{{ … }}` keeps its type. */
 export const value = z
@@ -51,7 +54,8 @@ export const value = z
   .transform((source, context): Value => {
     report(sourcesIn(source, []), parse, context);
     return { liquid: "value", source };
-  });
+  })
+  .meta({ "x-widget": "value" });
 
 /** A condition, bare or inside `{{ }}`. */
 export const test = z
@@ -60,7 +64,8 @@ export const test = z
     const source = String(given);
     report([{ source, path: [] }], parseCondition, context);
     return { liquid: "test", source };
-  });
+  })
+  .meta({ "x-widget": "condition" });
 
 function globalsOf({ templates }: Parsed, path: KeyPath): Variable[] {
   const variables = Object.values(analyzeSync(templates, { partials: false }).globals).flat();

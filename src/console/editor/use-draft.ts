@@ -1,0 +1,61 @@
+import { useEffect, useMemo, useState } from "react";
+import type { EditorProps, Revision } from "../contract.ts";
+import { historyOf, recorded, redone, undone } from "../document/history.ts";
+import { type Change, edited, read } from "../document/yaml.ts";
+import { useScraps } from "../form/use-scraps.ts";
+import { keep, recall } from "../ui/stored.ts";
+
+export type Draft = ReturnType<typeof useDraft>;
+
+/** CodeMirror counts a line's end as one character, and the offsets of faults must agree with it. */
+export const cleaned = (revision: Revision): Revision => ({
+  ...revision,
+  text: revision.text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"),
+});
+
+/** The text that is being edited, its history, and the revision that it started from. */
+export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
+  // For the tab alone, since a manifest may hold a secret.
+  const key = `draft:${storageKey}`;
+  const [left] = useState(() =>
+    readOnly ? undefined : recall<{ base: Revision; text: string }>("sessionStorage", key),
+  );
+  const [base, setBase] = useState(() => left?.base ?? cleaned(manifest));
+  const [history, setHistory] = useState(() => recorded(historyOf(base.text), left?.text ?? base.text));
+  const { text } = history;
+  const isDirty = text !== base.text;
+  const reading = useMemo(() => read(text), [text]);
+  const scraps = useScraps(reading.value);
+  const isAtRisk = isDirty || scraps.faults.length > 0;
+
+  useEffect(() => {
+    if (!readOnly) keep("sessionStorage", key, isDirty ? { base, text } : undefined);
+  }, [key, readOnly, isDirty, base, text]);
+
+  useEffect(() => {
+    if (!isAtRisk) return;
+    const ask = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", ask);
+    return () => removeEventListener("beforeunload", ask);
+  }, [isAtRisk]);
+
+  function record(next: (text: string) => string, field?: string) {
+    const typing = field === undefined ? undefined : { field, at: Date.now() };
+    if (!readOnly) setHistory((now) => recorded(now, next(now.text), typing));
+  }
+
+  return {
+    ...reading,
+    scraps,
+    text,
+    base,
+    isDirty,
+    wasRestored: left !== undefined,
+    setBase,
+    /** Changes that name the same `field` in quick succession are undone together. */
+    write: (next: string, field?: string) => record(() => next, field),
+    change: (change: Change, field?: string) => record((now) => edited(now, change), field),
+    undo: history.past.length > 0 ? () => setHistory(undone) : undefined,
+    redo: history.future.length > 0 ? () => setHistory(redone) : undefined,
+  };
+}
