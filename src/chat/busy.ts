@@ -1,7 +1,7 @@
 import { Busy } from "../durable/queue.ts";
 import type { RunContext } from "../durable/runner.ts";
 import type { ChatEvent } from "../messaging/port.ts";
-import { opensThread } from "./history.ts";
+import { opensThread } from "./recall.ts";
 import type { Chat } from "./services.ts";
 
 /** Tells the sender of an event that it was refused. A post that the bot merely listened to needs no word. */
