@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import type { Registry } from "prom-client";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
@@ -20,14 +20,20 @@ export function healthRoutes(waitingFor: Readiness): Hono {
     });
 }
 
+/** Admits only a request that bears `token`, which is the value of `variable`. With no token, it admits nobody. */
+export const requireToken =
+  (variable: string, token?: string): MiddlewareHandler =>
+  async (c, next) => {
+    const [, given = ""] = /^bearer +(.+)$/i.exec(c.req.header("authorization") ?? "") ?? [];
+    if (token && sameSecret(given, token)) return next();
+    return c.json({ error: `Send ${variable} as a bearer token.` }, 401, { "www-authenticate": "Bearer" });
+  };
+
 /** This port may be open to the world, for webhooks, and behind a proxy every caller looks local. Hence a token. */
 export const metricsRoute = (registry: Registry, token: string): Hono =>
-  new Hono().get("/metrics", async (c) => {
-    const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "";
-    if (sameSecret(given, token))
-      return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
-    return c.json({ error: "Send DEPUTY_METRICS_TOKEN as a bearer token." }, 401, { "www-authenticate": "Bearer" });
-  });
+  new Hono().get("/metrics", requireToken("DEPUTY_METRICS_TOKEN", token), async (c) =>
+    c.text(await registry.metrics(), 200, { "content-type": registry.contentType }),
+  );
 
 export const noMetricsRoute = (): Hono =>
   new Hono().get("/metrics", (c) => c.json({ error: "Set DEPUTY_METRICS_TOKEN to turn metrics on." }, 404));

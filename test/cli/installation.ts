@@ -15,7 +15,7 @@ export async function install() {
   // Inside node_modules, from where the dependencies are found.
   await mkdir("node_modules/.cache", { recursive: true });
   const root = await mkdtemp(resolve("node_modules/.cache/deputy-"));
-  await promisify(execFile)("npm", ["run", "build", "--", "--outDir", join(root, "dist")]);
+  await promisify(execFile)("npx", ["tsc", "--noCheck", "--noEmit", "false", "--outDir", join(root, "dist")]);
   for (const file of ["package.json", "manifests"]) await cp(file, join(root, file), { recursive: true });
 
   /** A working folder and a port, for the current test. */
