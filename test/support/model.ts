@@ -24,8 +24,8 @@ const viewOf = (body, { raw, url, headers }) => ({
 
 /**
  * `model.script(request, response)` returns `{ text }`, `{ calls: [[name, args], …] }` or raw `{ deltas }`, optionally
- * with `gapMs` between chunks and a `finish` reason. `{ status, error, headers? }` is a failure. With `beforeEnd`, the
- * stream stays open until that promise resolves.
+ * with `gapMs` between chunks, a `finish` reason and `usage`. `{ status, error, headers? }` is a failure. With
+ * `beforeEnd`, the stream stays open until that promise resolves.
  */
 export async function startModel() {
   const model = { requests: [], refused: [], script: (_request, _response) => ({ text: "ok" }) };
@@ -59,7 +59,7 @@ export async function startModel() {
     }
     await reply.beforeEnd;
     send({ choices: [{ index: 0, delta: {}, finish_reason: reply.finish ?? (calls.length ? "tool_calls" : "stop") }] });
-    send({ choices: [], usage: { total_tokens: Math.ceil(raw.length / 4) } });
+    send({ choices: [], usage: reply.usage ?? { total_tokens: Math.ceil(raw.length / 4) } });
     response.end("data: [DONE]\n\n");
   });
 
