@@ -3,7 +3,7 @@ import { type Org, platformOf } from "./org.ts";
 import { membershipIn, type Person, type Role } from "./person.ts";
 import { principalsOf } from "./principals.ts";
 import type { PlatformWord } from "./profile.ts";
-import { roleIn, type Sighting } from "./standing.ts";
+import { roleIn, type Sighting, unlessLapsed } from "./standing.ts";
 
 /** A person's rights in one org, as of now. */
 export interface Seat {
@@ -15,11 +15,16 @@ export interface Seat {
 
 export interface Asker {
   personId: string;
+  /** Ids that they had before they linked their accounts, which earlier runs and votes still carry. */
+  formerIds?: string[];
   account: string;
   name: string;
   /** In a channel, the one for the place's org. In a DM, all that the person has. Never empty. */
   seats: Seat[];
 }
+
+/** Every id that stands for the asker. */
+export const idsOf = ({ personId, formerIds = [] }: Asker): string[] => [personId, ...formerIds];
 
 export type Identity =
   | { is: "member"; asker: Asker }
@@ -34,6 +39,15 @@ export interface Whereabouts {
 }
 
 export type Identify = (account: string, place: Whereabouts) => Promise<Identity>;
+
+/** An account's holder with their seat in one org, where there is no channel to say which. Undefined if they have none. */
+export async function askerIn(identify: Identify, org: Org, account: string): Promise<Asker | undefined> {
+  const space = org.spaces.find((each) => platformOf(each) === platformOf(account));
+  const identity = await identify(account, { direct: true, channel: "", space });
+  if (identity.is !== "member") return undefined;
+  const seats = identity.asker.seats.filter((seat) => seat.org._id === org._id);
+  return seats.length > 0 ? { ...identity.asker, seats } : undefined;
+}
 
 /** Works out who is asking from the platform's word and the directory, afresh each time. */
 export function identifier(directory: Directory, platforms: PlatformWord): Identify {
@@ -50,7 +64,7 @@ export function identifier(directory: Directory, platforms: PlatformWord): Ident
   async function assess(org: Org, person: Person | undefined, account: string, place: Whereabouts) {
     const accounts = person?.accounts ?? [account];
     const seen = await sightings(accounts, place.space && !place.direct ? [place.space, ...org.spaces] : org.spaces);
-    const membership = membershipIn(person, org._id);
+    const membership = unlessLapsed(membershipIn(person, org._id), seen);
     const role = roleIn(org, membership, account, seen);
     if (!role) return [];
     const listedAs = membership?.listed ? membership.name : undefined;
@@ -84,10 +98,8 @@ export function identifier(directory: Directory, platforms: PlatformWord): Ident
       });
     }
     if (person && held[0]) {
-      return {
-        is: "member",
-        asker: { personId: person._id, account, name: held[0].name, seats: held.map(({ seat }) => seat) },
-      };
+      const [seats, formerIds] = [held.map(({ seat }) => seat), person.links?.map(({ formerId }) => formerId)];
+      return { is: "member", asker: { personId: person._id, formerIds, account, name: held[0].name, seats } };
     }
     return place.space && !here ? { is: "in an unknown space", space: place.space } : { is: "outsider", org: here };
   };

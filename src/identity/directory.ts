@@ -3,7 +3,7 @@ import { newId } from "../runtime/ids.ts";
 import { DURABLY, isDuplicate, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 import { DEFAULT_ORG, emptyOrg, type Org, orgSchema, platformOf } from "./org.ts";
-import { type Membership, type Person, personSchema } from "./person.ts";
+import { type Membership, type Person, personSchema, storedRole } from "./person.ts";
 
 export interface DirectoryChanges {
   orgs: Org[];
@@ -12,6 +12,8 @@ export interface DirectoryChanges {
   removedPeople: string[];
 }
 
+/** A key of its own, so that a manifest's channel comes first even while another org still has it bound. */
+const boundKey = (channel: string) => `bound ${channel}`;
 const onPlatform = (platform: string) => new RegExp(`^${platform}:`);
 
 export type Directory = Awaited<ReturnType<typeof openDirectory>>;
@@ -28,8 +30,11 @@ export async function openDirectory({ connection }: Storage) {
     (person) => person.accounts,
   );
   const orgsAt = batchedLookup(
-    (ids) => orgs.raw.find({ $or: [{ "channels.id": { $in: ids } }, { spaces: { $in: ids } }] }).toArray(),
-    (org) => [...org.spaces, ...org.channels.map(({ id }) => id)],
+    (ids) =>
+      orgs.raw
+        .find({ $or: [{ "channels.id": { $in: ids } }, { bound: { $in: ids } }, { spaces: { $in: ids } }] })
+        .toArray(),
+    (org) => [...org.spaces, ...org.channels.map(({ id }) => id), ...(org.bound ?? []).map(boundKey)],
   );
   const personOf = async (account: string): Promise<Person | undefined> => (await peopleBy([account]))[0];
 
@@ -45,11 +50,14 @@ export async function openDirectory({ connection }: Storage) {
 
   return {
     personOf,
-    accountsOf: async (_id: string): Promise<string[]> => (await people.raw.findOne({ _id }))?.accounts ?? [],
+    /** By a person's id, or by one that they had before a link. */
+    accountsOf: async (_id: string): Promise<string[]> =>
+      (await people.raw.findOne({ $or: [{ _id }, { "links.formerId": _id }] }))?.accounts ?? [],
+    orgWith: (_id: string): Promise<Org | null> => orgs.raw.findOne({ _id }),
     orgNamed: (name: string): Promise<Org | null> => orgs.raw.findOne({ name }),
     /** A channel belongs to its space's org, unless it is bound to another. */
     async orgAt({ channel, space }: { channel: string; space?: string }): Promise<Org | undefined> {
-      return (await orgsAt(space ? [channel, space] : [channel]))[0];
+      return (await orgsAt([channel, boundKey(channel), ...(space ? [space] : [])]))[0];
     },
     allOrgs: (): Promise<Org[]> => orgs.model.find().sort("name").lean(),
     /** The orgs that a person is in, and those that might take them in on the platform's word. */
@@ -66,20 +74,13 @@ export async function openDirectory({ connection }: Storage) {
     peopleIn: (orgIds: string[], accounts: string[] = []): Promise<Person[]> =>
       people.model.find({ $or: [{ "memberships.orgId": { $in: orgIds } }, { accounts: { $in: accounts } }] }).lean(),
     async adminsOf(orgId: string): Promise<Membership[]> {
-      const admin = { orgId, role: { $ne: "member" }, removed: { $ne: true } } as const;
+      const above = { $in: ["owner", "admin"] };
+      const admin = { orgId, $or: [{ role: above }, { granted: above }], removed: { $ne: true } };
       const admins = await people.model.find({ memberships: { $elemMatch: admin } }, { "memberships.$": 1 }).lean();
-      return admins.flatMap(({ memberships }) => memberships);
+      return admins.flatMap(({ memberships }) => memberships).filter((each) => storedRole(each) !== "member");
     },
 
     join,
-    async admit(account: string, orgId: string, name: string): Promise<void> {
-      await join(account, { orgId, name, role: "member", accounts: [account], listed: false });
-      const update = {
-        $set: { "memberships.$[it].admitted": true },
-        $unset: { "memberships.$[it].removed": "" },
-      } as const;
-      await people.raw.updateOne({ accounts: account }, update, { arrayFilters: [{ "it.orgId": orgId }], ...DURABLY });
-    },
 
     /** While no manifest defines an org, one space of each platform belongs to the default one. */
     async defaultLacks(platform: string): Promise<boolean> {
@@ -100,8 +101,8 @@ export async function openDirectory({ connection }: Storage) {
       const leaving = { orgId: { $in: removedOrgs } };
       for (const org of changedOrgs) {
         const [spaces, id] = [{ $in: org.spaces }, { $in: org.channels.map((channel) => channel.id) }];
-        const holders = { _id: { $ne: org._id }, $or: [{ spaces }, { "channels.id": id }] };
-        await orgs.model.updateMany(holders, { $pull: { spaces, channels: { id } } });
+        const holders = { _id: { $ne: org._id }, $or: [{ spaces }, { "channels.id": id }, { bound: id }] };
+        await orgs.model.updateMany(holders, { $pull: { spaces, channels: { id }, bound: id } });
         await orgs.raw.replaceOne({ _id: org._id }, org, { upsert: true, ...DURABLY });
       }
       const writes = changedPeople.flatMap((person) => {

@@ -8,6 +8,10 @@ export interface Org {
   spaces: string[];
   /** Single channels, which win over a space's org, each with the id of its default agent and the posts that it answers unasked. */
   channels: { id: string; agent?: string; listen?: "bots" | "all"; open?: boolean }[];
+  /** Channels that admins have bound to it in chat. Any manifest's `channels` win over them. */
+  bound?: string[];
+  /** Default agents that admins have set in chat, for channels whose manifest names none. */
+  defaults?: { id: string; agent: string }[];
   groups: { name: string; principals: string[] }[];
   /** Holding one of these makes a person a member. */
   discordRoles: string[];
@@ -33,6 +37,8 @@ export const orgSchema = new Schema<Org>(
     name: String,
     spaces: [String],
     channels: [channel],
+    bound: { type: [String], default: undefined },
+    defaults: { type: [channel], default: undefined },
     groups: [group],
     discordRoles: [String],
     auto: Schema.Types.Mixed,
@@ -42,6 +48,7 @@ export const orgSchema = new Schema<Org>(
   { minimize: false },
 )
   .index({ name: 1 }, { unique: true })
+  .index({ bound: 1 }, uniqueWhereSet("bound"))
   .index({ discordRoles: 1 })
   .index({ source: 1 }, { sparse: true })
   .index({ spaces: 1 }, uniqueWhereSet("spaces"))
@@ -56,6 +63,10 @@ export const emptyOrg = (_id: string, name: string): Org => ({
   discordRoles: [],
   auto: {},
 });
+
+/** The id of a channel's default agent. */
+export const defaultAgentIn = ({ channels, defaults }: Org, channel: string): string | undefined =>
+  channels.find(({ id }) => id === channel)?.agent ?? defaults?.find(({ id }) => id === channel)?.agent;
 
 /** `slack:U0OLIVIA` is on `slack`. */
 export const platformOf = (id: string): string => id.slice(0, id.indexOf(":"));

@@ -1,9 +1,18 @@
 import type { Org } from "./org.ts";
-import type { Membership, Role } from "./person.ts";
+import { higherOf, type Membership, type Role, storedRole } from "./person.ts";
 import type { Profile } from "./profile.ts";
 
 /** A profile, with the account and space that it is of. */
 export type Sighting = Profile & { account: string; space: string };
+
+function hasLeft(account: string, seen: Sighting[]): boolean {
+  const own = seen.filter((sighting) => sighting.account === account);
+  return own.length > 0 && own.every(({ standing }) => standing === "absent");
+}
+
+/** A membership lapses once the accounts that the org knows have left, so a linked one cannot keep it alive. */
+export const unlessLapsed = (membership: Membership | undefined, seen: Sighting[]): Membership | undefined =>
+  membership?.removed || membership?.accounts.some((account) => !hasLeft(account, seen)) ? membership : undefined;
 
 /** The one answer to "is this account a member of this org right now, and as what?" */
 export function roleIn(
@@ -15,14 +24,13 @@ export function roleIn(
   if (membership?.removed) return undefined;
   // Leaving the company closes every door, so one deactivated account counts against the person's others.
   if (seen.some(({ standing }) => standing === "deactivated")) return undefined;
-  const own = seen.filter((sighting) => sighting.account === account);
-  const present = own.filter(({ standing }) => standing !== "absent");
-  if (own.length > 0 && present.length === 0) return undefined;
-  if (membership?.listed) return membership.role;
+  if (hasLeft(account, seen)) return undefined;
+  if (membership?.listed) return storedRole(membership);
 
-  const inOrg = present.filter(({ space }) => org.spaces.includes(space));
-  if (!org.source && inOrg.some(({ admin }) => admin)) return "admin";
+  const granted = membership?.granted ?? "member";
+  const inOrg = seen.filter(({ space, standing }) => standing !== "absent" && org.spaces.includes(space));
+  if (!org.source && inOrg.some(({ admin }) => admin)) return higherOf("admin", granted);
   const vouchedFor = ({ standing, groups }: Sighting) =>
     standing === "staff" || groups.some((group) => org.discordRoles.includes(group));
-  return membership?.admitted || inOrg.some(vouchedFor) ? "member" : undefined;
+  return membership?.admitted || inOrg.some(vouchedFor) ? granted : undefined;
 }

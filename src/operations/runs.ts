@@ -1,6 +1,6 @@
 import type { Approvals } from "../approval/approvals.ts";
 import type { Stub } from "../catalog/stub.ts";
-import type { Asker } from "../identity/asker.ts";
+import { type Asker, idsOf } from "../identity/asker.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import type { Clearance } from "../workflow/status-card.ts";
@@ -10,9 +10,9 @@ const MOST_LISTED = 10;
 const MOST_READ = 30;
 
 /** The ids that stand for what a person owns: their own, and those of the orgs that they administer. */
-const ownerIdsOf = ({ personId, seats }: Asker) => [
-  personId,
-  ...seats.filter(({ role }) => role !== "member").map(({ org }) => org._id),
+const ownerIdsOf = (asker: Asker) => [
+  ...idsOf(asker),
+  ...asker.seats.filter(({ role }) => role !== "member").map(({ org }) => org._id),
 ];
 
 /** What a person is to a run. Its data is for whoever's rights it ran with, and its outputs for its starter too. */
@@ -20,7 +20,7 @@ function relationTo(
   { input: { starter, workflow, actor } }: WorkflowRun,
   asker: Asker,
 ): Clearance & { owns: boolean; controls: boolean } {
-  const started = starter?.personId === asker.personId;
+  const started = starter !== undefined && idsOf(asker).includes(starter.personId);
   const owns =
     ownerIdsOf(asker).includes(workflow.ownerId) && asker.seats.some(({ org }) => org._id === workflow.orgId);
   const causes = "account" in actor ? started : owns;

@@ -1,7 +1,7 @@
 import { Schema } from "mongoose";
 import { agentKind } from "../agent/kind.ts";
 import type { Stub } from "../catalog/stub.ts";
-import type { Org } from "../identity/org.ts";
+import { defaultAgentIn, type Org } from "../identity/org.ts";
 import { batchedLookup } from "../runtime/batch.ts";
 import { idOf } from "../runtime/ids.ts";
 import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
@@ -51,7 +51,7 @@ export async function openSelections({ connection }: Storage) {
 
 /** The first that the asker can see of their own choices and the channel's default. Undefined is Auto. */
 export function agentInEffect(picked: string[], orgs: Org[], channel: string, visible: Stub[]): Stub | undefined {
-  const defaults = orgs.flatMap((org) => org.channels.find(({ id }) => id === channel)?.agent ?? []);
+  const defaults = orgs.flatMap((org) => defaultAgentIn(org, channel) ?? []);
   return [...picked, ...defaults]
     .map((id) => visible.find((stub) => stub.id === id && stub.kind === agentKind.name))
     .find((stub) => stub !== undefined);

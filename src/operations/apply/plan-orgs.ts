@@ -66,11 +66,16 @@ export function planOrgs(declarations: OrgDeclaration[], stored: Org[], covers: 
     return found;
   };
   const byName = declarations.map(({ name }) => claim((org) => nameKey(org.name) === nameKey(name)));
+  const listed = new Map(declarations.flatMap(({ channels }) => channels.map((channel) => [channel.id, channel])));
   const planned = declarations.map((declared, at): PlannedOrg => {
     const sharesSpace = (org: Org) => org.spaces.some((space) => declared.spaces.includes(space));
     const adopts = (org: Org) =>
       org.source ? covers(org) && sharesSpace(org) : org.spaces.length === 0 || sharesSpace(org);
-    return { declared, org: orgFrom(declared, (byName[at] ?? claim(adopts))?._id ?? newId(), report) };
+    const earlier = byName[at] ?? claim(adopts);
+    // What admins have set in chat stays, until a manifest speaks of the same thing.
+    const bound = earlier?.bound?.filter((id) => !listed.has(id));
+    const defaults = earlier?.defaults?.filter(({ id }) => !listed.get(id)?.agent);
+    return { declared, org: { ...orgFrom(declared, earlier?._id ?? newId(), report), bound, defaults } };
   });
 
   const [names, places] = [onceEach(report), onceEach(report)];

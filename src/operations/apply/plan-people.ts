@@ -1,4 +1,5 @@
-import { type Membership, membershipIn, type Person } from "../../identity/person.ts";
+import { jointMemberships, separated, withAccounts } from "../../identity/merge.ts";
+import { type AccountLink, type Membership, membershipIn, type Person } from "../../identity/person.ts";
 import { nameKey, newId } from "../../runtime/ids.ts";
 import type { Report } from "../manifests/manifest.ts";
 import type { PlannedOrg } from "./plan-orgs.ts";
@@ -8,8 +9,6 @@ export interface PlannedPeople {
   /** Who now has what a stored person had in an org, since people can turn out to be one, or two. */
   heirOf(personId: string, orgId: string): string;
 }
-
-const accountsOf = ({ memberships }: Person) => [...new Set(memberships.flatMap(({ accounts }) => accounts))];
 
 /** Undoes the orgs' old lists, so that an account which a new one moves or drops keeps none of its old rights. */
 function unlist(orgs: PlannedOrg[], people: Person[]) {
@@ -25,37 +24,24 @@ function unlist(orgs: PlannedOrg[], people: Person[]) {
     // When a member's accounts are dealt out to several, the one who keeps the name is still that person.
     const member = holders.find(({ name }) => nameKey(name) === nameKey(membership.name)) ?? holders[0];
     const accounts = membership.accounts.filter((account) => !member || member.accounts.includes(account));
-    Object.assign(membership, { accounts, listed: false, role: "member" } satisfies Partial<Membership>);
+    // A role from chat ends when the operator states one, or takes the member off the list.
+    const granted = member?.role || (membership.listed && !member) ? undefined : membership.granted;
+    const role = membership.role && "member";
+    Object.assign(membership, { accounts, granted, listed: false, role } satisfies Partial<Membership>);
   }
+  // The operator's word on two accounts outranks their holder's: they are two members, or need no link to be one.
+  const overruled = ({ accounts }: AccountLink) =>
+    orgs.some(({ org }) => accounts.every((account) => members.has(`${org._id} ${account}`)));
+  for (const person of people) person.links = person.links?.filter((link) => !overruled(link));
 }
 
-/** Memberships that no account links any more are different people's. Otherwise a dropped account would keep both. */
-function separated({ _id, memberships }: Person): Person[] {
-  if (memberships.length === 0) return [];
-  const linked = new Set(memberships.slice(0, 1));
-  // A Set's loop also visits what is added meanwhile.
-  for (const { accounts } of linked) {
-    for (const other of memberships) if (other.accounts.some((each) => accounts.includes(each))) linked.add(other);
-  }
-  return [
-    { _id, accounts: [], memberships: memberships.filter((each) => linked.has(each)) },
-    ...separated({ _id: newId(), accounts: [], memberships: memberships.filter((each) => !linked.has(each)) }),
-  ];
-}
-
-/** Of two memberships in one org a listed one is kept, and no account, subscription or removal is lost. */
+/** Makes two people one. An org that knew both keeps all their accounts. */
 function absorb(person: Person, other: Person) {
-  for (const theirs of other.memberships) {
-    const ours = membershipIn(person, theirs.orgId);
-    const both = (key: "accounts" | "subscriptions") => [...new Set([ours?.[key] ?? [], theirs[key] ?? []].flat())];
-    const joint = {
-      accounts: both("accounts"),
-      subscriptions: both("subscriptions"),
-      removed: ours?.removed || theirs.removed,
-    };
-    if (ours) Object.assign(ours, ours.listed ? {} : theirs, joint);
-    else person.memberships.push(theirs);
-  }
+  person.memberships = jointMemberships(person, other).map((joint) => {
+    const accounts = [person, other].flatMap((each) => membershipIn(each, joint.orgId)?.accounts ?? []);
+    return { ...joint, accounts: [...new Set(accounts)] };
+  });
+  person.links = [person, other].flatMap(({ links = [] }) => links);
 }
 
 /** Identity follows accounts, never names: members who share an account, in any orgs, are one person. */
@@ -69,7 +55,7 @@ export function planPeople(orgs: PlannedOrg[], pruned: string[], stored: Person[
     ),
   );
   const people = new Set(earlier.flatMap(separated));
-  const holders = new Map([...people].flatMap((person) => accountsOf(person).map((account) => [account, person])));
+  const holders = new Map([...people].flatMap((person) => person.accounts.map((account) => [account, person])));
 
   for (const { org, declared } of orgs) {
     for (const [at, { name, role, accounts }] of declared.members.entries()) {
@@ -95,11 +81,11 @@ export function planPeople(orgs: PlannedOrg[], pruned: string[], stored: Person[
       if (membership) Object.assign(membership, listing);
       else person.memberships.push(listing);
       people.add(person);
-      for (const account of accountsOf(person)) holders.set(account, person);
+      for (const account of withAccounts(person).accounts) holders.set(account, person);
     }
   }
   return {
-    people: [...people].map((person) => ({ ...person, accounts: accountsOf(person) })),
+    people: [...people].map(withAccounts),
     heirOf: (personId, orgId) => holders.get(keptAccounts.get(`${personId} ${orgId}`) ?? "")?._id ?? personId,
   };
 }
