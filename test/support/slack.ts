@@ -28,8 +28,12 @@ function argumentsOf({ raw, headers }) {
   return Object.fromEntries(Array.from(new URLSearchParams(raw), parsed));
 }
 
-/** `ackMs` is how long Slack waits for an ack before it sends an event again. */
-export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
+/** `ackMs` is how long Slack waits for an ack before it sends an event again, after the pauses in `retryMs`. */
+export async function startSlack({
+  transport = "socket",
+  ackMs = 3000,
+  retryMs = [0, ackMs / 3, (2 * ackMs) / 3],
+} = {}) {
   const workspace = createWorkspace((event) => emit(event));
   const uploads = await startUploads(workspace, (fault) => slack.refused.push(fault));
   const methods = { ...webApi(workspace, () => `ws://127.0.0.1:${http.port}/link`), ...uploads.methods };
@@ -85,7 +89,7 @@ export async function startSlack({ transport = "socket", ackMs = 3000 } = {}) {
     if (acked || !open) return acked;
     if (type !== "events_api") slack.refused.push(`${type}: not acknowledged in time`);
     if (type !== "events_api" || attempt >= RETRIES) return false;
-    await sleep((attempt * ackMs) / 3, undefined, { ref: false });
+    await sleep(retryMs[attempt], undefined, { ref: false });
     slack.unacked--;
     return open && deliver(type, payload, attempt + 1);
   }
