@@ -7,10 +7,12 @@ const LONGEST_TURN_MS = 3_600_000;
 
 /** How an agent works. An org's `auto` key takes the same. */
 export const settingsKeys = z.strictObject({
-  engine: z.literal("react").optional(),
+  engine: z.enum(["react", "dag"]).optional(),
+  model: z.string().trim().min(1).max(200).optional(),
   toolMode: z.enum(["meta", "direct"]).optional(),
   skillMode: z.enum(["stubs", "inline"]).optional(),
   maxSteps: z.int().min(1).max(100).optional(),
+  maxReplans: z.int().min(0).max(5).optional(),
   timeout: duration.pipe(z.number().max(LONGEST_TURN_MS, "at most 1h")).optional(),
 });
 
@@ -38,7 +40,9 @@ const keys = settingsKeys.extend({
 export const agentKind: Kind<AgentSpec, typeof keys> = {
   name: "Agent",
   keys,
-  async compile({ connectors, databases, knowledgeBases, ...rest }, { reference, fault }) {
+  async compile({ connectors, databases, knowledgeBases, ...rest }, { reference, fault, operator }) {
+    if (!operator && rest.model !== undefined && rest.model !== "fast")
+      fault("only the operator may name a model. Leave it out, or give `fast`.", ["model"]);
     if (rest.grounded && knowledgeBases.length === 0) fault("a grounded agent needs `knowledgeBases`", ["grounded"]);
     const bind = (kind: string, key: string, listed: string[]) =>
       listed.map((name, at) => reference(kind, name, [key, at]));

@@ -1,4 +1,4 @@
-import type { Message } from "../model/model.ts";
+import type { Image, Message } from "../model/model.ts";
 import type { Offer } from "../tools/toolkit.ts";
 
 const AUTO = "You are Deputy, a general assistant in a team's chat.";
@@ -14,15 +14,20 @@ export interface Conversation {
   askerName: string;
   history: Message[];
   question: string;
+  images?: Image[];
 }
 
 /** What changes least comes first, so that the provider's prompt cache covers the most. */
 export function promptFor(
-  { instructions = AUTO, askerName, history, question }: Conversation,
+  { instructions = AUTO, askerName, history, question, images }: Conversation,
   offers: Offer[],
 ): Message[] {
   const occasion = `Today is ${new Date().toISOString().slice(0, 10)} (UTC). You are acting for ${JSON.stringify(askerName)}.`;
   const system = [instructions, GROUND_RULES, ...offers.flatMap((offer) => offer.instructions || []), occasion];
   const asked = [question, ...offers.flatMap((offer) => offer.hint || [])];
-  return [{ role: "system", content: system.join("\n\n") }, ...history, { role: "user", content: asked.join("\n\n") }];
+  return [
+    { role: "system", content: system.join("\n\n") },
+    ...history,
+    { role: "user", content: asked.join("\n\n"), ...(images?.length ? { images } : {}) },
+  ];
 }

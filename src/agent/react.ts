@@ -2,22 +2,26 @@ import type { Message, Model } from "../model/model.ts";
 import { Problem } from "../runtime/problem.ts";
 import { type Invocation, invoke } from "../tools/invoke.ts";
 import { pager } from "../tools/pages.ts";
-import { withinBudget } from "./context.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Findings } from "../tools/toolkit.ts";
+import { fitting } from "./fitting.ts";
+import { repeatWatch } from "./repeats.ts";
 
 export interface Loop extends Invocation {
   model: Model;
+  /** Left out, the server's usual model answers. */
+  modelName?: string;
   maxSteps: number;
+  /** Offers more tools, and makes the calls in place of `invoke`. */
+  extension?: { tools(): Tool[]; invoke: typeof invoke };
   /** Called with all that the model has said so far. */
   onText?(text: string): void;
 }
 
-export interface Said {
-  /** The last message. */
-  answer: string;
-  /** That, after whatever the model said beside its calls. */
+/** The last message, and every call's whole result. */
+export interface Said extends Findings {
+  /** The answer, after whatever the model said beside its calls. */
   everything: string;
-  /** Every call's whole result, in order. */
-  results: { tool: string; text: string }[];
 }
 
 const TRUNCATED = "\n\n_(The model reached its length limit here.)_";
@@ -25,21 +29,24 @@ const paragraphs = (...texts: string[]) => texts.filter((text) => text.trim()).j
 
 /** Lets the model call tools until it answers. After `maxSteps` rounds of calls it must answer with what it has. */
 export async function react(prompt: Message[], loop: Loop): Promise<Said> {
-  const { model, journal, signal, maxSteps, onText } = loop;
+  const { modelName, journal, signal, maxSteps, extension, onText, log } = loop;
   const messages = [...prompt];
-  const pages = pager();
+  const [complete, pages, stopIfStuck] = [fitting(loop.model), pager(), repeatWatch()];
   const gathered: Said["results"] = [];
   let earlier = "";
 
   for (let step = 0; ; step++) {
-    const tools = [...loop.tools, ...pages.tools()];
+    signal.throwIfAborted();
+    const tools = [...loop.tools, ...(extension?.tools() ?? []), ...pages.tools()];
     const { message, truncated } = await journal.step(`model/${step}`, () =>
-      model.complete({
-        messages: withinBudget(messages, model.contextTokens),
+      complete({
+        model: modelName,
+        messages: [...messages],
         tools,
         noCalls: step === maxSteps,
         onText: onText && ((text) => onText(paragraphs(earlier, text))),
         signal,
+        log,
       }),
     );
     const calls = message.tool_calls;
@@ -55,7 +62,9 @@ export async function react(prompt: Message[], loop: Loop): Promise<Said> {
     earlier = paragraphs(earlier, message.content ?? "");
     // A step that was replayed has not streamed.
     onText?.(earlier);
-    const results = await invoke(calls, { ...loop, tools, journal: journal.within(`calls/${step}`) });
+    const invocation = { ...loop, tools, journal: journal.within(`calls/${step}`) };
+    const results = await (extension?.invoke ?? invoke)(calls, invocation);
+    stopIfStuck(calls, results);
     messages.push(message);
     for (const [at, { id, function: called }] of calls.entries()) {
       gathered.push({ tool: called.name, text: results[at] ?? "" });

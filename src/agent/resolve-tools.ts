@@ -1,7 +1,7 @@
 import { nounOf } from "../catalog/kind.ts";
 import type { Stub } from "../catalog/stub.ts";
 import { MAX_TOOLS } from "../model/model.ts";
-import { type Builtins, TOOL_CATEGORIES } from "../tools/builtin/categories.ts";
+import { type Builtins, TOOL_CATEGORIES, type ToolCategory } from "../tools/builtin/categories.ts";
 import { directName } from "../tools/direct-name.ts";
 import { NOTHING_TO_CITE } from "../tools/knowledge/toolkit.ts";
 import { type Access, shelfOf } from "../tools/shelf.ts";
@@ -21,14 +21,17 @@ export interface Resolution extends Omit<Wishes, "room" | "grounded">, Access {
   /** Undefined for Auto. */
   agent?: AgentSpec;
   delegate: Delegate;
+  readOnly?: boolean;
 }
 
-/** Kept free for `read_result`, and for the one tool that each later kind needs at the least. */
+/** Kept free for `read_result` and `plan`, and for the one tool that each later kind needs at the least. */
 const SPARE_TOOLS = 8;
+/** Built-in tools that reach nothing outside the process, and post nothing. */
+const HARMLESS: ToolCategory[] = ["general", "computation"];
 
 /** Auto gets all that the asker sees. An agent narrows that, and never widens it. */
 export async function resolveTools({ toolkits, builtins }: Equipment, resolution: Resolution): Promise<Offer[]> {
-  const { visible, open, keyFor, agent, delegate, ...wishes } = resolution;
+  const { visible, open, keyFor, agent, delegate, readOnly, ...wishes } = resolution;
   const shelf = <Spec>(kind: string, bound: boolean) => {
     const stubs = visible.filter(
       (stub) => stub.kind === kind && (!agent || !bound || agent.bindings.includes(stub.id)),
@@ -36,7 +39,7 @@ export async function resolveTools({ toolkits, builtins }: Equipment, resolution
     return stubs.length > 0 ? shelfOf<Spec>(nounOf(kind), stubs, wishes.question, { open, keyFor }) : undefined;
   };
 
-  const categories = agent?.toolCategories ?? TOOL_CATEGORIES;
+  const categories = (agent?.toolCategories ?? TOOL_CATEGORIES).filter((each) => !readOnly || HARMLESS.includes(each));
   const offers: Offer[] = [{ tools: [...new Set(categories)].flatMap((category) => builtins[category] ?? []) }];
   for (const { kind, bound, offer } of toolkits) {
     const reachable = shelf(kind.name, bound);

@@ -1,19 +1,21 @@
 import type { Stub } from "../catalog/stub.ts";
 import type { Journal } from "../durable/journal.ts";
-import type { Message, Model } from "../model/model.ts";
+import type { Image, Message, Model } from "../model/model.ts";
 import { withDeadline } from "../runtime/deadline.ts";
 import type { Log } from "../runtime/log.ts";
 import { Problem } from "../runtime/problem.ts";
-import type { Confirming } from "../tools/confirm.ts";
 import type { Invocation } from "../tools/invoke.ts";
 import type { Access } from "../tools/shelf.ts";
+import type { Call, Tool } from "../tools/tool.ts";
+import { type ShowPlan, sharedChecklist } from "./checklist.ts";
 import type { Delegate } from "./delegation.ts";
 import type { AgentSpec, Settings } from "./kind.ts";
+import { writesOnce } from "./plan/writes.ts";
 import { promptFor } from "./prompt.ts";
 import { react, type Said } from "./react.ts";
 import { type Equipment, resolveTools } from "./resolve-tools.ts";
 
-const DEFAULTS = { maxSteps: 12, timeout: 300_000, toolMode: "meta" } as const;
+const DEFAULTS = { engine: "react", maxSteps: 12, maxReplans: 2, timeout: 300_000, toolMode: "meta" } as const;
 
 export interface AgentServices extends Equipment {
   model: Model;
@@ -21,22 +23,23 @@ export interface AgentServices extends Equipment {
   log: Log;
 }
 
-export interface PlanLine {
-  title: string;
-  status: "pending" | "running" | "done" | "failed" | "skipped";
-}
-
 /** Whose rights are in play, and where progress, cards and files go. A turn's delegates share it. */
-export interface OnBehalf extends Confirming, Access, Pick<Invocation, "announce" | "attach" | "connect"> {
+export interface OnBehalf extends Access, Omit<Invocation, "tools" | "journal" | "signal" | "given" | "log"> {
   visible: Stub[];
+  /** For an open channel: of the built-in tools, only those that reach nothing are offered. */
+  readOnly?: boolean;
   /** Shows a plan as a checklist, in place of the last one. */
-  showPlan?(steps: PlanLine[]): void;
+  showPlan?: ShowPlan;
+  /** Sees each call before anyone is asked about it. It may put another in its place, or throw a `Problem`. */
+  screen?(call: Call): Call;
 }
 
 export interface Task {
   /** Auto has only settings. */
   as: { agent: AgentSpec } | { auto: Settings };
   question: string;
+  /** They go with the question, and with each step of a plan. */
+  images?: Image[];
   history: Message[];
   /** The text so far that the model did not write, which a delegate's question is not. It is added to. */
   given: string[];
@@ -45,39 +48,62 @@ export interface Task {
   onText?(text: string): void;
 }
 
+const screened = (tools: Tool[], screen: OnBehalf["screen"]): Tool[] =>
+  screen ? tools.map((tool) => ({ ...tool, prepare: (...args) => tool.prepare(...args).then(screen) })) : tools;
+
 /** Has Auto or an agent answer a question. A `Problem` says why it could not. */
 export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task): Promise<Said> {
-  const { as, question, history, given, journal, onText } = task;
-  const { visible, open, keyFor, askerName, announce } = behalf;
+  const { as, question, images, history, given, journal } = task;
+  const { visible, open, keyFor, askerName, announce, readOnly } = behalf;
+  const { model, log } = services;
   const agent = "agent" in as ? as.agent : undefined;
   const settings = { ...DEFAULTS, skillMode: services.skillMode, ...("agent" in as ? as.agent : as.auto) };
-  const { toolMode, skillMode, maxSteps, timeout } = settings;
+  const { engine, toolMode, skillMode, maxSteps, maxReplans, timeout, model: modelName } = settings;
+  const screen = engine === "dag" ? writesOnce(journal, behalf) : behalf.screen;
+  const checklist = sharedChecklist(behalf.showPlan);
 
   const delegate: Delegate = async (specialist, question, { journal, signal }) => {
-    const asItself = { ...behalf, announce: (activity: string) => announce(`${specialist.name}: ${activity}`) };
+    const { name } = specialist;
+    const asItself = {
+      ...behalf,
+      agent: name,
+      screen,
+      announce: (activity: string) => announce(`${name}: ${activity}`),
+      showPlan: checklist(`${name}: `),
+    };
     const errand = { as: { agent: specialist }, question, history: [], given, journal, signal };
     return (await runAgent(services, asItself, errand)).answer;
   };
 
+  /** The tools and the loop for one question: the asker's, or the task of a plan's step. */
+  async function equip(question: string, journal: Journal, signal: AbortSignal) {
+    const wishes = { question, toolMode, skillMode, readOnly };
+    const offers = await resolveTools(services, { visible, open, keyFor, agent, delegate, ...wishes });
+    const tools = screened(
+      offers.flatMap((offer) => offer.tools),
+      screen,
+    );
+    return { offers, loop: { ...behalf, model, modelName, log, tools, maxSteps, given, journal, signal } };
+  }
+
   const tooLong = () => new Problem(`I stopped after ${timeout / 1000} s without an answer. Try a narrower question.`);
   return withDeadline(task.signal, timeout, tooLong, async (signal) => {
-    const offers = await resolveTools(services, {
-      visible,
-      open,
-      keyFor,
-      agent,
-      delegate,
-      question,
-      toolMode,
-      skillMode,
-    });
-    const prompt = promptFor({ instructions: agent?.instructions, askerName, history, question }, offers);
+    const { offers, loop } = await equip(question, journal, signal);
     given.push(agent?.instructions ?? "", ...offers.flatMap((offer) => offer.instructions ?? []));
-    const tools = offers.flatMap((offer) => offer.tools);
+    const conversation = { instructions: agent?.instructions, askerName, history, question, images };
     const review = offers.find((offer) => offer.review)?.review;
-    const loop = { ...behalf, model: services.model, log: services.log, tools, maxSteps, given, journal, signal };
     // What is still to be reviewed must not be seen.
-    const said = await react(prompt, { ...loop, onText: review ? undefined : onText });
+    const speaking = { ...loop, onText: review ? undefined : task.onText };
+    const said = await (engine === "dag"
+      ? (await import("./plan/engine.ts")).planAndAct({
+          conversation,
+          offers,
+          loop: speaking,
+          equip,
+          maxReplans,
+          show: checklist(),
+        })
+      : react(promptFor(conversation, offers), speaking));
     const answer = review?.(said.answer, said.results);
     return answer === undefined ? said : { ...said, answer, everything: answer };
   });

@@ -1,27 +1,105 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withinBudget } from "../../src/agent/context.ts";
-import { tokensIn } from "../../src/model/model.ts";
+import { LEAST_RESULT, tokensOf, withinBudget } from "../../src/agent/context.ts";
+import { fitting, MOST_SHRINKS } from "../../src/agent/fitting.ts";
+import { MOST_STEPS, mend } from "../../src/agent/plan/mend.ts";
+import { readPlan } from "../../src/agent/plan/read.ts";
+import { ContextTooLong } from "../../src/model/model.ts";
 import { PAGE_SIZE, pager } from "../../src/tools/pages.ts";
 
-test("a transcript loses only old results, oldest first, until it fits or none is left", () => {
-  const steps = fc.array(fc.array(fc.integer({ min: 100, max: 2000 }), { minLength: 1, maxLength: 3 }), {
-    minLength: 1,
-  });
-  const property = fc.property(steps, fc.nat(5000), (sizes, tokens) => {
-    const messages = sizes.flatMap((step) => [
-      { role: "assistant", content: "calling" },
-      ...step.map((size, at) => ({ role: "tool", tool_call_id: `${at}`, content: "x".repeat(size) })),
-    ]);
-    const fitted = withinBudget(messages, tokens);
-    const old = messages.slice(0, -sizes.at(-1).length).filter(({ role }) => role === "tool");
-    const lost = messages.filter((message, at) => fitted[at] !== message);
-    expect(fitted.map(({ tool_call_id }) => tool_call_id)).toEqual(messages.map(({ tool_call_id }) => tool_call_id));
-    expect(lost).toEqual(old.slice(0, lost.length));
-    const size = fitted.reduce((sum, { content }) => sum + tokensIn(content), 0);
-    expect(size <= tokens || lost.length === old.length).toBe(true);
+const sized = (size, unit = "x") => unit.repeat(size);
+const [system, question] = [
+  { role: "system", content: "rules" },
+  { role: "user", content: "QUESTION" },
+];
+const round = (results) => [
+  { role: "assistant", content: "calling" },
+  ...results.map((content, at) => ({ role: "tool", tool_call_id: `${at}`, content })),
+];
+
+test("a transcript is made to fit, and keeps its instructions, its question and a message for each call", () => {
+  const text = fc
+    .tuple(fc.integer({ min: 100, max: 3000 }), fc.constantFrom("x", "漢", "😀"))
+    .map((each) => sized(...each));
+  const steps = fc.array(fc.array(text, { minLength: 1, maxLength: 3 }), { maxLength: 4 });
+  const property = fc.property(fc.array(text, { maxLength: 4 }), steps, fc.nat(8000), (earlier, results, spare) => {
+    const history = earlier.flatMap((content) => [{ role: "user", content }, ...round([content])]);
+    const work = results.flatMap(round);
+    const tokens = 4 * LEAST_RESULT + 300 + spare;
+    const fitted = withinBudget([system, ...history, question, ...work], tokens);
+    expect(tokensOf(fitted)).toBeLessThanOrEqual(tokens);
+    expect(fitted.slice(0, 2)).toMatchObject([system, { role: "user" }]);
+    const [asked, ...rest] = fitted.slice(-work.length - 1);
+    expect(asked.content).toMatch(/QUESTION$/);
+    expect(rest.map(({ tool_call_id }) => tool_call_id)).toEqual(work.map(({ tool_call_id }) => tool_call_id));
+    expect(fitted.every(({ content }) => content.isWellFormed())).toBe(true);
   });
   fc.assert(property, { seed: 5 });
+});
+
+test("old results give way first, to tool definitions and images too", () => {
+  const work = [...round([sized(3500)]), ...round([sized(3500)])];
+  const lengths = (...args) =>
+    withinBudget(...args).flatMap(({ role, content }) => (role === "tool" ? content.length : []));
+  const tool = { name: "wordy", description: sized(3500), parameters: {} };
+  const pictured = { ...question, images: [{ mediaType: "image/png", base64: "" }] };
+  expect(lengths([system, question, ...work], 2800)).toEqual([3500, 3500]);
+  expect(lengths([system, question, ...work], 2800, [tool])).toEqual([67, 3500]);
+  expect(lengths([system, pictured, ...work], 2800)).toEqual([67, 3500]);
+});
+
+test("a prompt that the server finds too long is halved, a bounded number of times, and stays small", async () => {
+  const sent = [];
+  const asking = (limit) =>
+    fitting({
+      contextTokens: 100_000,
+      async complete({ messages }) {
+        if (sent[sent.push(tokensOf(messages)) - 1] > limit) throw new ContextTooLong("too long");
+      },
+    });
+  const request = { messages: [system, question, ...round([sized(35_000)])], tools: [] };
+  const ask = asking(3000);
+  await ask(request);
+  await ask(request);
+  expect(sent.splice(0).map((size) => Math.round(size / 500) * 500)).toEqual([10_000, 5000, 2500, 2500]);
+  await expect(asking(0)(request)).rejects.toThrow("too long");
+  expect(sent.splice(0)).toHaveLength(1 + MOST_SHRINKS);
+  await expect(asking(0)({ messages: [system, question], tools: [] })).rejects.toThrow("too long");
+  expect(sent).toHaveLength(1);
+});
+
+test("any steps are mended into a graph that can be run, and none is lost", () => {
+  const id = fc.constantFrom(..."abcdefgh", "a-2", "__proto__");
+  const drafts = fc.array(fc.record({ id, needs: fc.array(id, { maxLength: 4 }) }), { minLength: 1, maxLength: 20 });
+  const worded = (list, word) => list.map((draft, at) => ({ ...draft, title: word + at, task: word + at }));
+  const property = fc.property(drafts, drafts, (first, second) => {
+    const earlier = mend(worded(first, "first")).steps.map((step) => ({ ...step, status: "done" }));
+    const { steps, leftOut } = mend(worded(second, "second"), earlier);
+    const ids = [...earlier, ...steps].map((step) => step.id);
+    expect(new Set(ids).size).toBe(ids.length);
+    expect(steps).toHaveLength(Math.min(second.length, MOST_STEPS));
+    expect(new Set([...steps, ...leftOut].map(({ task }) => task)).size).toBe(second.length);
+    for (const step of steps) expect(ids.slice(0, ids.indexOf(step.id))).toEqual(expect.arrayContaining(step.needs));
+  });
+  fc.assert(property, { seed: 5 });
+});
+
+test.each([
+  ["broken JSON", '{steps: [{id: 1, task: "x",}, {id: 2, task: "y", needs: [1]', { 1: [], 2: ["1"] }],
+  ["a list inside a string", JSON.stringify({ steps: '["x", "y"]' }), { 1: [], 2: [] }],
+  [
+    "a need that comes later",
+    '[{id: "a", task: "x", depends_on: "B, nobody"}, {id: "b", task: "y"}]',
+    { b: [], a: ["b"] },
+  ],
+  ["a cycle", '[{id: "a", task: "x", needs: ["a", "b"]}, {id: "b", task: "y", needs: ["a"]}]', { a: [], b: ["a"] }],
+  [
+    "one id twice",
+    '[{id: "a", task: "x"}, {id: "a", task: "y"}, {task: "z", needs: "a"}]',
+    { a: [], "a-2": [], 3: ["a", "a-2"] },
+  ],
+])("a plan with %s is mended", (_, json, graph) => {
+  expect(Object.fromEntries(mend(readPlan(json)).steps.map(({ id, needs }) => [id, needs]))).toEqual(graph);
 });
 
 test("a result's pages add up to the result, and none splits a character", async () => {

@@ -59,7 +59,7 @@ onPlatforms(
       const call = {
         id: "c1",
         type: "function",
-        function: { name: "current_time", arguments: "" },
+        function: { name: "current_time", arguments: "{}" },
         extra_content: { sig: "S" },
       };
       const deltas = [{ reasoning_content: "hm" }, { reasoning_content: "m" }, { tool_calls: [{ index: 0, ...call }] }];
@@ -93,6 +93,19 @@ onPlatforms(
       expect(world.tickets.hits).toHaveLength(6);
     });
 
+    test("the same call failing three times ends the loop, and the asker is told why", async () => {
+      world.tickets.handle = (_, response) => Object.assign(response, { statusCode: 404 }) && { why: "GONE" };
+      expect(await world.ask("alice", () => get("1"))).toEqual([expect.stringMatching(/connector.* 3 times: .*GONE/s)]);
+      expect(world.tickets.hits).toHaveLength(3);
+      expect(await resultsOf(get("1"), get("2"), get("1"))).toHaveLength(3);
+    });
+
+    test("a prompt that the server refuses for its length is shortened and sent again", async () => {
+      world.tickets.handle = () => ({ text: "x".repeat(PAGE_SIZE - 100) });
+      const tooLong = { status: 400, error: { code: "context_length_exceeded", message: "maximum context length" } };
+      expect(await resultsOf(get("1"), tooLong)).toEqual([expect.stringContaining("does not fit")]);
+    });
+
     test("at the time limit the turn stops, even in the middle of a call", async () => {
       await world.command("carol", "select", "hasty");
       world.tickets.handle = gate;
@@ -108,7 +121,7 @@ onPlatforms(
 
     test("an over-long message is refused with the limit, at no model call", async () => {
       const calls = world.model.requests.length;
-      const thread = await world.ask("bob", () => ({ text: "read" }), "x".repeat(LONGEST_QUESTION + 1));
+      const thread = await world.ask("alice", () => ({ text: "read" }), "x".repeat(LONGEST_QUESTION + 1));
       expect(thread).toEqual([expect.stringContaining("up to 20,000 characters")]);
       expect(world.model.requests).toHaveLength(calls);
     });
