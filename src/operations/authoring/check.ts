@@ -63,6 +63,8 @@ export interface Subject {
 
 const STARTS_PRIVATE = "what you make is yours and starts private. Take this key out, and share it after a review";
 
+const originsOf = (addresses: string[] = []) => addresses.flatMap((each) => URL.parse(each) ?? []).map(originOf);
+
 function refuseSharing(manifest: Manifest, report: Report): void {
   const { fields } = manifest;
   if (squashed(String(fields.kind)) === squashed(ORG_KIND))
@@ -168,13 +170,13 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
     if (typeof channel === "string" && !(await maySpeakIn(channel, asker, seat)))
       report.fault(manifest, ["channel"], "name a channel of this org that you and I are both in");
 
-    // An OpenAPI document can move its servers while the manifest stays the same.
-    const originsOf = (addresses: string[] = []) => addresses.flatMap((each) => URL.parse(each) ?? []).map(originOf);
-    const known = originsOf(earlier?.addresses);
-    const moved =
-      "openapi" in declared.own && originsOf(compiled?.written.addresses).some((each) => !known.includes(each));
-    if (carry && earlier && moved) return examine(asker, submission, subject, false);
-
+    if ("openapi" in declared.own) {
+      // A document names servers that the manifest does not, and can move them while the manifest stays the same.
+      const [now, before] = [originsOf(compiled?.written.addresses), originsOf(earlier?.addresses)];
+      if (carry && earlier && now.some((origin) => !before.includes(origin)))
+        return examine(asker, submission, subject, false);
+      for (const each of missing) each.destinations = [...new Set([...each.destinations, ...now])];
+    }
     const verdict = verdictOf(compiled?.written.addresses);
     const isSound = compiled && report.faults.length + missing.length === 0;
     return { verdict, sound: isSound ? { declared, compiled, seat } : undefined };
