@@ -7,7 +7,11 @@ import { type Ask, chatServer } from "./server.ts";
 
 type Settings = Config["model"];
 
-const MAIN = { model: "DEPUTY_MODEL", url: "OPENAI_BASE_URL", key: "OPENAI_API_KEY" };
+const MAIN = {
+  model: "DEPUTY_MODEL, DEPUTY_FAST_MODEL or the agent's model",
+  url: "OPENAI_BASE_URL",
+  key: "OPENAI_API_KEY",
+};
 const OWN_SERVER = { url: "DEPUTY_FALLBACK_BASE_URL", key: "DEPUTY_FALLBACK_API_KEY" };
 
 /** The lines that `.env` lacks before a model can be called. */
