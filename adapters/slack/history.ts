@@ -44,7 +44,7 @@ export async function readMessages(
   return [...found.values()].sort((a, b) => (a.ts < b.ts ? -1 : 1));
 }
 
-/** Authors are not looked up: a long thread has more of them than `users.info` has budget. */
+/** Names come from a ration of lookups, since a long thread has more authors than `users.info` has budget. */
 export async function readHistory(
   { api, installation }: Workspace,
   { names, readFiles, knownName }: Directory,
@@ -63,6 +63,7 @@ export async function readHistory(
     const [{ value }, files] = await Promise.all([
       names.read((name) => textOf({ ...message, text }, name)),
       readFiles(message.files),
+      isFromBot(message) || knownName(author) || names.read((name) => name("account", author)),
     ]);
     return {
       id: ts,

@@ -1,6 +1,6 @@
 import { personAsViewer } from "../catalog/visibility.ts";
 import type { Runner } from "../durable/runner.ts";
-import type { Asker } from "../identity/asker.ts";
+import { type Asker, idsOf } from "../identity/asker.ts";
 import type { Audit } from "../ledger/audit.ts";
 import type { Sending, Venue } from "../messaging/messenger.ts";
 import type { Log } from "../runtime/log.ts";
@@ -69,9 +69,9 @@ export function approvalsOf(services: NoticeServices & { audit: Audit }, runner:
     if (approval.status !== "open") throw new Problem(`It is too late. ${tallyOf(approval)}`);
     if (approval.expiresAt <= new Date())
       throw new Problem(`It is too late. ${tallyOf({ ...approval, status: "expired" })}`);
-    if (approval.votes.some(({ personId }) => personId === asker.personId))
+    if (approval.votes.some(({ personId }) => idsOf(asker).includes(personId)))
       throw new Problem("You have already voted.");
-    if (approval.barred === asker.personId && cast && cast.verdict !== "reject")
+    if (idsOf(asker).includes(approval.barred ?? "") && cast && cast.verdict !== "reject")
       throw new Problem("You cannot approve your own run.");
     if (cast?.verdict === "skip" && !approval.unknownOutcome) throw new Problem("That is not one of the choices.");
     return approval;
@@ -124,8 +124,8 @@ export function approvalsOf(services: NoticeServices & { audit: Audit }, runner:
     waitingFor(asker: Asker): Promise<Approval[]> {
       const undecided = {
         status: "open",
-        barred: { $ne: asker.personId },
-        "votes.personId": { $ne: asker.personId },
+        barred: { $nin: idsOf(asker) },
+        "votes.personId": { $nin: idsOf(asker) },
       } as const;
       return store.askedOf(personAsViewer(asker).audiences, undecided, MOST_LISTED);
     },

@@ -2,7 +2,7 @@ import { audience, personAsViewer } from "../catalog/visibility.ts";
 import type { Asker, Identify } from "../identity/asker.ts";
 import type { Directory } from "../identity/directory.ts";
 import { type Org, platformOf } from "../identity/org.ts";
-import { membershipIn } from "../identity/person.ts";
+import { membershipIn, storedRole } from "../identity/person.ts";
 import { groupPrincipal, platformId, principalsOf } from "../identity/principals.ts";
 
 /** The most people who are told of one approval, and the most whose platform groups are looked up to find them. */
@@ -32,8 +32,10 @@ async function candidatesIn(directory: Directory, org: Org, approvers: string[])
   const wanted = approvers.filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length));
   if (wanted.length === 0) return [];
   const members = (await directory.peopleIn([org._id])).map((person) => {
-    const { role = "member", listed, name } = membershipIn(person, org._id) ?? {};
-    const held = principalsOf(org, { role, listedAs: listed ? name : undefined, platformIds: person.accounts });
+    const membership = membershipIn(person, org._id);
+    const role = membership ? storedRole(membership) : "member";
+    const listedAs = membership?.listed ? membership.name : undefined;
+    const held = principalsOf(org, { role, listedAs, platformIds: person.accounts });
     return { accounts: person.accounts, named: held.some((principal) => wanted.includes(principal)) };
   });
   const known = new Set(members.flatMap(({ accounts }) => accounts));

@@ -15,6 +15,7 @@ import type { Outcome, Request } from "./commands/command.ts";
 import { stop } from "./commands/control.ts";
 import { offerForm } from "./commands/form.ts";
 import { commandIn, parseCommand, withIds } from "./commands/parse.ts";
+import { errandIn } from "./commands/people/errands.ts";
 import { actions, commands } from "./commands/registry.ts";
 import { opensThread } from "./recall.ts";
 import type { Chat } from "./services.ts";
@@ -73,6 +74,8 @@ export async function interact(chat: Chat, event: ChatEvent, run: RunContext): P
   if (event.type === "action" && event.action === REQUEST_ACCESS) {
     return reply(chat, event, run, ({ signal }) => requestAccess(chat, event, signal));
   }
+  const errand = errandIn(chat, event);
+  if (errand) return reply(chat, event, run, errand);
   if (identity.is !== "member") return turnAway(chat, event, identity, run);
 
   // A command said at the top of a channel is about the channel, and not about the thread that a reply would open.

@@ -1,10 +1,12 @@
+import type { RunContext } from "../durable/runner.ts";
 import { persist } from "../messaging/messenger.ts";
-import type { MessageEvent, Said } from "../messaging/port.ts";
+import { type MessageEvent, MOST_SAID, type Said } from "../messaging/port.ts";
 import { isNote } from "../messaging/turn-cards.ts";
 import { withDeadline } from "../runtime/deadline.ts";
 import { isConfirmation } from "../tools/confirm.ts";
 import type { Chat } from "./services.ts";
-import { conversationAt, type Turn, WAITING } from "./turns.ts";
+import { chainOf, type Summary } from "./summaries.ts";
+import { conversationAt, MOST_RECALLED, type Turn, WAITING } from "./turns.ts";
 
 /** An answer that lacks part of the thread, and is told so, beats one that waits out a rate limit. */
 const PATIENCE_MS = 4000;
@@ -16,11 +18,14 @@ export interface Line extends Said {
 }
 
 export interface Recalled {
-  /** Oldest first. */
+  /** Oldest first: the thread's root, and the latest of what no summary covers. */
   lines: Line[];
+  summaries: Summary[];
+  /** Between those there may be messages that were not read. */
+  hasMore: boolean;
 }
 
-export const NOTHING_EARLIER: Recalled = { lines: [] };
+export const NOTHING_EARLIER: Recalled = { lines: [], summaries: [], hasMore: false };
 
 export const opensThread = ({ id, place }: MessageEvent): boolean => place.thread === id;
 
@@ -33,7 +38,7 @@ const questionOf = ({ _id, at, account, askerName, question, attached }: Turn): 
   from: "person",
   account,
   name: askerName,
-  text: question,
+  text: [question, ...(attached ?? []).map(({ name }) => `[file: ${name}]`)].filter(Boolean).join("\n"),
   files: attached,
 });
 
@@ -62,28 +67,51 @@ function asRead(said: Said): Line {
   return { ...remark(`[A card that asked for approval:]\n${said.text}`, said), echo: true };
 }
 
+/** A thread from the end of its `summaries` on, behind its root. */
+export async function readThread(
+  { messenger }: Chat,
+  { place, account }: MessageEvent,
+  { summaries, limit }: { summaries: Summary[]; limit: number },
+  signal: AbortSignal,
+): Promise<Line[]> {
+  const span = { after: summaries.at(-1)?.last.id, limit };
+  const said = await persist(signal, () => messenger.on(account).history(place, span));
+  return [...[summaries[0]?.root ?? []].flat(), ...said].map(asRead);
+}
+
 /**
- * All that a turn may know of its conversation, oldest first. The platform has the public part, edits and deletions
- * included. Stored turns add the asker's private part, and stand in where the platform is not asked or does not answer.
+ * All that a turn may know of its conversation. The platform has the public part, edits and deletions included. Stored
+ * turns add the asker's private part, and stand in where the platform is not asked or does not answer.
  */
-export async function recall(chat: Chat, event: MessageEvent, signal: AbortSignal): Promise<Recalled> {
+export async function recall(
+  chat: Chat,
+  event: MessageEvent,
+  { signal, log }: Pick<RunContext, "signal" | "log">,
+): Promise<Recalled> {
   if (standsAlone(event)) return NOTHING_EARLIER;
   const { place, account } = event;
-  const read = (patience: AbortSignal) => persist(patience, () => chat.messenger.on(account).history(place));
-  const [said, turns] = await Promise.all([
-    place.thread
-      ? withDeadline(signal, PATIENCE_MS, () => new Error("the platform did not answer in time"), read).catch((err) => {
-          signal.throwIfAborted();
-          chat.log.warn({ err, channel: place.channel }, "a thread could not be read");
-        })
-      : undefined,
+  const [stored, turns] = await Promise.all([
+    chat.summaries.in(conversationAt(place)),
     chat.turns.in(conversationAt(place)),
   ]);
+  const summaries = chainOf(stored);
+  const read = (patience: AbortSignal) => readThread(chat, event, { summaries, limit: MOST_SAID }, patience);
+  const said = place.thread
+    ? await withDeadline(signal, PATIENCE_MS, () => new Error("the platform did not answer in time"), read).catch(
+        (err) => {
+          signal.throwIfAborted();
+          log.warn({ err, channel: place.channel }, "a thread could not be read");
+        },
+      )
+    : undefined;
 
+  const recent = turns.filter(({ at }) => at > (summaries.at(-1)?.last.at ?? 0));
+  const questions = (turn: Turn) => (turn.question || turn.attached ? [questionOf(turn)] : []);
   const answers = (turn: Turn) => [answerOf(turn)].filter((line) => !line.private || turn.account === account);
   const gap = remark("[Some of this thread could not be read.]");
   const lines = said
-    ? [...said.map(asRead), ...turns.flatMap(answers).filter((line) => line.private || line.text === WAITING)]
-    : [...(place.thread ? [gap] : []), ...turns.flatMap((turn) => [questionOf(turn), ...answers(turn)])];
-  return { lines: lines.sort((a, b) => a.at - b.at) };
+    ? [...said, ...recent.flatMap(answers).filter((line) => line.private || line.text === WAITING)]
+    : [...(place.thread ? [gap] : []), ...recent.flatMap((turn) => [...questions(turn), ...answers(turn)])];
+  const hasMore = said ? said.length > MOST_SAID : recent.length >= MOST_RECALLED;
+  return { lines: lines.sort((a, b) => a.at - b.at), summaries, hasMore };
 }

@@ -19,6 +19,7 @@ import type { Knowledge } from "../tools/knowledge/knowledge.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { WorkflowRuns } from "../workflow/runs.ts";
 import type { ReadAttachments } from "./attachments.ts";
+import type { Summaries } from "./summaries.ts";
 import type { Turn, Turns } from "./turns.ts";
 
 /** What turns, commands and clicks work with. */
@@ -28,6 +29,7 @@ export interface Chat {
   catalog: Catalog;
   selections: Selections;
   turns: Turns;
+  summaries: Summaries;
   messenger: Messenger;
   agents: AgentServices;
   approvals: Approvals;

@@ -29,9 +29,9 @@ export async function membersSituation(
   chat: Chat,
   event: MessageEvent,
   { asker, picked }: { asker: Asker; picked: string[] },
-  { signal }: RunContext,
+  run: RunContext,
 ): Promise<Situation | undefined> {
-  const [visible, earlier] = await Promise.all([visibleAt(chat, asker, event.place), recall(chat, event, signal)]);
+  const [visible, earlier] = await Promise.all([visibleAt(chat, asker, event.place), recall(chat, event, run)]);
   const { name, personId, seats } = asker;
   const [org, ...others] = seats.map((seat) => seat.org);
   return org && { name, personId, orgs: [org, ...others], visible, confirmers: askerAlone(asker), picked, earlier };
@@ -57,7 +57,7 @@ export async function visitorsSituation(
   chat: Chat,
   event: MessageEvent,
   org: Org | undefined,
-  { signal }: RunContext,
+  run: RunContext,
 ): Promise<Situation | undefined> {
   const { channel } = event.place;
   if (!org?.channels.some(({ id, open }) => open && id === channel)) return undefined;
@@ -68,7 +68,7 @@ export async function visitorsSituation(
   if (!agent) return undefined;
   const { bindings } = await chat.catalog.revisions.read<AgentSpec>(agent.revision);
   const visible = [agent, ...open.filter(({ id }) => bindings.includes(id))];
-  const recalled = await recall(chat, event, signal);
+  const recalled = await recall(chat, event, run);
   const earlier = { ...recalled, lines: recalled.lines.filter((line) => !line.private) };
   return { name: "a visitor", visitor: true, orgs: [org], visible, confirmers: [], picked: [], earlier };
 }

@@ -10,6 +10,7 @@ import { agentInEffect } from "../operations/selection.ts";
 import { Problem } from "../runtime/problem.ts";
 import { recorder } from "../tools/audited.ts";
 import { historyOf } from "./history.ts";
+import { longThread } from "./long-thread.ts";
 import type { Chat } from "./services.ts";
 import type { Situation } from "./situation.ts";
 import { answerBySearch } from "./without-model.ts";
@@ -27,6 +28,12 @@ export interface Question extends MessageEvent {
   retry?: { notes: string[]; private: boolean };
 }
 
+export interface Thought {
+  text: string;
+  /** What is worth doing once the answer has been posted. */
+  afterwards?(): Promise<void>;
+}
+
 /** What the agent in effect answers. A `Problem` says why there is no answer. */
 export async function think(
   chat: Chat,
@@ -34,7 +41,7 @@ export async function think(
   situation: Situation,
   answer: Answer,
   run: RunContext,
-): Promise<string> {
+): Promise<Thought> {
   const { name, personId, visitor, orgs, visible, confirmers, picked, earlier } = situation;
   const { journal, signal, log } = run;
   if (event.text.length > LONGEST_QUESTION && !event.bot) {
@@ -61,16 +68,18 @@ export async function think(
   const org = orgs.find(({ _id }) => _id === agent?.orgId) ?? orgs[0];
   const model = metered(chat.agents.model, chat.budgets, { org, personId: personId ?? event.account, visitor }, log);
   const lines = earlier.lines.filter(({ id, at }) => id !== run.id && at <= horizon);
-  const history = historyOf(lines, event, model.contextTokens * SHARES.history);
+  const room = model.contextTokens * SHARES.history;
+  const history = historyOf({ ...earlier, lines }, event, room);
   if (history.private || event.retry?.private) await answer.conceal();
 
   const spec = agent && (await open<AgentSpec>(agent));
   const { missing } = model;
   if (missing) {
     const stubs = visible.filter(({ id }) => spec?.bindings.includes(id) ?? true);
-    return answerBySearch(chat, { question: event.text, stubs, missing }, answer.conceal, signal);
+    return { text: await answerBySearch(chat, { question: event.text, stubs, missing }, answer.conceal, signal) };
   }
 
+  const thread = longThread(chat, event, model, room, run);
   const record = recorder(chat.audit, { name: visitor ? event.account : name, personId }, [
     ...new Set([org, ...orgs].map(({ _id }) => _id)),
   ]);
@@ -98,11 +107,12 @@ export async function think(
     as: spec ? { agent: spec } : { auto },
     question: [words, ...(event.retry?.notes ?? [])].join("\n\n"),
     images,
+    tools: history.abridged ? [thread.tool] : undefined,
     history: [...history.messages, ...documents.map((content) => ({ role: "user" as const, content }))],
     given: [event.text, ...history.given, ...documents],
     journal: journal.within("think"),
     signal,
     onText: answer.write,
   });
-  return said.everything;
+  return { text: said.everything, afterwards: history.crowded ? thread.condense : undefined };
 }

@@ -8,7 +8,7 @@ import { tellPrivately, turnAway } from "./admission.ts";
 import { tieUp } from "./loose-ends.ts";
 import type { Chat } from "./services.ts";
 import { botsSituation, membersSituation, type Situation, visitorsSituation } from "./situation.ts";
-import { type Question, SOURCED, START, think } from "./think.ts";
+import { type Question, SOURCED, START, type Thought, think } from "./think.ts";
 import { conversationAt, type Turn, WAITING } from "./turns.ts";
 
 const CONCLUSION = "conclusion";
@@ -81,9 +81,13 @@ async function answerIn(chat: Chat, event: Question, situation: Situation, run: 
     throw error;
   }
   const began = Date.now();
+  let thought: Thought | undefined;
   const conclusion = await journal.step<Conclusion>(CONCLUSION, async () => {
     const thinking = think(chat, event, situation, answer, { ...run, signal: wanted });
-    const ending = await thinking.then((text): Conclusion => ({ text }), failure);
+    const ending = await thinking.then((result): Conclusion => {
+      thought = result;
+      return { text: result.text };
+    }, failure);
     // Only members can press these buttons.
     return situation.personId ? { ...ending, retriable: ending.failed, sourced: journal.peek(SOURCED) } : ending;
   });
@@ -91,6 +95,7 @@ async function answerIn(chat: Chat, event: Question, situation: Situation, run: 
   if (answer.isPrivate() || conclusion.sourced || conclusion.retriable) await chat.turns.save(turnWith(conclusion));
   await chat.turns.save(turnWith(conclusion, await answer.finish(conclusion)));
   log.info({ channel: place.channel, ms: Date.now() - began, failed: conclusion.failed }, "a turn ended");
+  await thought?.afterwards?.().catch((err) => log.warn({ err }, "a thread could not be summarised"));
 }
 
 /** From a message to its answer. */

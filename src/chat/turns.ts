@@ -1,8 +1,9 @@
-import { Schema } from "mongoose";
-import type { IncomingFile, Place } from "../messaging/port.ts";
+import { type mongo, Schema } from "mongoose";
+import type { Amendment, ChatEvent, IncomingFile, Place } from "../messaging/port.ts";
 import type { Ending } from "../messaging/turn-cards.ts";
 import { batched } from "../runtime/batch.ts";
-import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
+import { idOf } from "../runtime/ids.ts";
+import { DURABLY, isDuplicate, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 
 /** A question and its answer. */
@@ -15,7 +16,9 @@ export interface Turn extends Ending {
   account: string;
   askerName: string;
   at: number;
+  /** Empty once its message has been deleted. */
   question: string;
+  amendedAt?: number;
   answer: string;
   attached?: IncomingFile[];
   private: boolean;
@@ -33,6 +36,7 @@ const schema = new Schema<Turn>({
   askerName: String,
   at: Number,
   question: String,
+  amendedAt: Number,
   answer: String,
   attached: Schema.Types.Mixed,
   failed: Boolean,
@@ -46,11 +50,14 @@ const schema = new Schema<Turn>({
 /** What stands for the answer of a turn that waits. */
 export const WAITING = "[This waits for an approval, and goes on once that is decided.]";
 
-const MOST_RECALLED = 100;
+export const MOST_RECALLED = 100;
 
 /** A thread, or the top level of a DM. Its turns run one at a time. */
 export const conversationAt = ({ channel, thread }: { channel: string; thread?: string }): string =>
   thread ? `${channel}/${thread}` : channel;
+
+export const runIdOf = ({ type, place, id }: Pick<ChatEvent, "type" | "place" | "id">): string =>
+  idOf(type, place.channel, id);
 
 export type Turns = Awaited<ReturnType<typeof openTurns>>;
 
@@ -59,12 +66,25 @@ export async function openTurns({ connection }: Storage) {
   return {
     /** Safe to repeat. The run's own durable end, which follows, carries this write to disk. */
     save: batched(async (turns: Turn[]) => {
-      const writes = turns.map(({ _id, ...fields }) => ({
-        updateOne: { filter: { _id }, update: { $set: fields }, upsert: true },
+      const writes = turns.map(({ _id, question, attached, ...fields }) => ({
+        updateOne: { filter: { _id }, update: { $set: fields, $setOnInsert: { question, attached } }, upsert: true },
       }));
       await raw.bulkWrite(writes);
       return turns;
     }),
+    /** In a DM this is all the history that there is, so there a change counts even if it comes before the answer. */
+    async amend(_id: string, { place, account, at, text }: Amendment): Promise<void> {
+      const update: mongo.UpdateFilter<Turn> = {
+        $set: { question: text ?? "", amendedAt: at },
+        $setOnInsert: { account, at },
+        ...(text === undefined && { $unset: { attached: "" } }),
+      };
+      const upsert = place.direct && account !== undefined;
+      await raw.updateOne({ _id, amendedAt: { $not: { $gt: at } } }, update, { upsert }).catch((error) => {
+        if (!isDuplicate(error)) throw error;
+      });
+    },
+
     get: (id: string): Promise<Turn | null> => model.findById(id).lean(),
     /** The latest turns of a conversation, in any order. */
     in: (conversation: string): Promise<Turn[]> =>

@@ -1,5 +1,5 @@
 import { openCatalog } from "../catalog/catalog.ts";
-import { openRunner } from "../durable/runner.ts";
+import { LEASE_MS, openRunner } from "../durable/runner.ts";
 import { openDirectory } from "../identity/directory.ts";
 import { openAudit } from "../ledger/audit.ts";
 import { applier } from "../operations/apply/apply.ts";
@@ -15,7 +15,7 @@ export type Core = Awaited<ReturnType<typeof openCore>>;
 export async function openCore(config: Config, use: StorageUse, log: Log) {
   const storage = await openStorage(config.storage, use, log);
   const [runner, directory, catalog, audit] = await Promise.all([
-    openRunner(storage, log),
+    openRunner(storage, log, LEASE_MS, config.capacity),
     openDirectory(storage),
     openCatalog(storage),
     openAudit(storage),

@@ -4,7 +4,10 @@ import { ownersStub } from "../catalog/stub.ts";
 import { attachmentReader } from "../chat/attachments.ts";
 import { confider } from "../chat/confide.ts";
 import { openInbox } from "../chat/inbox.ts";
+import { openMarks } from "../chat/marks.ts";
+import { openSummaries } from "../chat/summaries.ts";
 import { openTurns } from "../chat/turns.ts";
+import { openReplicas } from "../durable/replicas.ts";
 import { oauthRoutes } from "../http/oauth.ts";
 import { runRoutes } from "../http/runs.ts";
 import { identifier } from "../identity/asker.ts";
@@ -38,14 +41,17 @@ export async function openServices(
 ) {
   const { storage, runner, directory, catalog, schedules, kits, audit, follow } = core;
   const { toolkits, builtins, knowledge } = kits;
-  const [selections, turns, store, budgets, rates] = await Promise.all([
+  const [selections, turns, store, budgets, rates, marks, summaries, replicas] = await Promise.all([
     openSelections(storage),
     openTurns(storage),
     openApprovalStore(storage),
     openBudgets(storage, config.limited),
     openRates(storage, config.limited),
+    openMarks(storage),
+    openSummaries(storage),
+    openReplicas(storage),
   ]);
-  const messenger = messengerFor(platforms);
+  const messenger = messengerFor(platforms, replicas);
   const identify = identifier(directory, {
     profile: (account, space) => persist(stopping, async () => messenger.find(space)?.profile(account, space)),
     home: (account) => persist(stopping, async () => messenger.find(account)?.home()),
@@ -66,12 +72,13 @@ export async function openServices(
     ...shared,
     selections,
     turns,
+    summaries,
     knowledge,
     authoring,
     people,
     runs,
     runOperations: runOperations(runs, approvals),
-    requestAccess: accessRequests({ ...shared, runner }),
+    requestAccess: accessRequests(operating),
     stored: runner.stored,
     signal: runner.signal,
     rates,
@@ -84,10 +91,11 @@ export async function openServices(
     );
 
   return {
-    inbox: openInbox(chat, runner, storage.secrets),
+    inbox: { ...openInbox(chat, runner, storage.secrets), marks },
     api: runRoutes({ runs, catalog, directory, apiToken: config.apiToken }).route("/", oauthRoutes(connections)),
     jobs: {
-      sweep: () => runner.sweep(),
+      sweep: { each: () => runner.sweep() },
+      heartbeat: replicas.heartbeat,
       approvals: approvals.sweep,
       cron,
       retention: retention(operating, config.retentionDays),

@@ -6,8 +6,6 @@ import { progressOf } from "./progress.ts";
 import { openReply } from "./reply.ts";
 import { buttonsUnder, type Ending, NOTE, privateCard, showMeCard, stopButton, underQuestion } from "./turn-cards.ts";
 
-/** An answer that is over sooner could not be stopped anyway, and taking the button off again would spend an edit. */
-const STOPPABLE_AFTER_MS = 1000;
 const NOTHING_MORE = "_(The model had nothing to add.)_";
 
 /** How a turn ends: with all that the model said, or with why it `failed`. */
@@ -39,10 +37,10 @@ export function openAnswer(messenger: Messenger, event: MessageEvent, { journal,
 
   const cardFor = (text: string): Card => ({ text: note && text.trim() ? underQuestion(question, text) : text });
   const sentBefore = journal.peek<number>(`pause/${stretch - 1}`);
-  const [{ runId: _id }, opened] = [journal.address(""), Date.now()];
+  const { runId: _id } = journal.address("");
   const draftOf = (text: string): Card => ({
     ...cardFor(text),
-    controls: Date.now() - opened > STOPPABLE_AFTER_MS ? [stopButton(_id, event)] : undefined,
+    controls: progress.isSlow() ? [stopButton(_id, event)] : undefined,
   });
   const progress = progressOf((draft) => reply.show(() => draftOf(draft())), signal, sentBefore);
 

@@ -2,7 +2,8 @@ import { plain, shorten } from "./markdown/escape.ts";
 
 /** Most steps are over before anyone could read about them, and each one shown spends an edit. */
 const ACTIVITY_DELAY_MS = 250;
-const THINKING_DELAY_MS = 2000;
+/** A turn that is over sooner needs no "Thinking", and no Stop button, which it would take an edit to remove. */
+const SLOW_MS = 2000;
 const OPEN_FENCE = /^\s*(```|~~~)/gm;
 
 const MARKS = { pending: "○", running: "◔", done: "✓", failed: "✗", skipped: "–" };
@@ -22,7 +23,10 @@ const isInCode = (text: string) => (text.match(OPEN_FENCE)?.length ?? 0) % 2 ===
  */
 export function progressOf(show: (draft: () => string) => void, signal: AbortSignal, sent = 0) {
   const active = new Set<{ activity: string }>();
-  let [text, status, checklist] = ["", "", ""];
+  let [text, status, checklist] = ["", "Thinking", ""];
+  const slowAt = Date.now() + SLOW_MS;
+  // A timer may fire a millisecond early by the clock.
+  const slowing = setTimeout(() => show(draft), SLOW_MS + 5);
   let timer: NodeJS.Timeout | undefined;
 
   function draft() {
@@ -33,23 +37,14 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
 
   function stop() {
     clearTimeout(timer);
-    timer = undefined;
-  }
-
-  function showAfter(ms: number) {
-    stop();
-    timer = setTimeout(() => {
-      timer = undefined;
-      show(draft);
-    }, ms);
+    clearTimeout(slowing);
   }
 
   signal.addEventListener("abort", stop, { once: true });
-  status = "Thinking";
-  showAfter(THINKING_DELAY_MS);
 
   return {
     stop,
+    isSlow: () => Date.now() >= slowAt,
     /** Takes the text so far out of later drafts, and returns it with the length of all that has been taken. */
     take() {
       stop();
@@ -73,7 +68,7 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
     write(all: string) {
       if (all === text) return;
       [text, status] = [all, ""];
-      stop();
+      clearTimeout(timer);
       show(draft);
     },
     /** The last activity to end stays up, since the model is then working on its result. */
@@ -82,7 +77,8 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
       const update = () => {
         if (active.size === 0 || signal.aborted) return;
         status = [...new Set(Array.from(active, (each) => each.activity))].join(" · ");
-        showAfter(ACTIVITY_DELAY_MS);
+        clearTimeout(timer);
+        timer = setTimeout(() => show(draft), ACTIVITY_DELAY_MS);
       };
       active.add(entry);
       update();

@@ -31,6 +31,12 @@ export interface Wishes {
   room: number;
 }
 
+/** What a loop came to, and the results that it had to go on. */
+export interface Findings {
+  answer: string;
+  results: { tool: string; text: string }[];
+}
+
 export interface Offer {
   tools: Tool[];
   /** Joins the system prompt, so it should not depend on the question. */
@@ -39,6 +45,8 @@ export interface Offer {
   hint?: string;
   /** Has the last word on the model's answer, given the turn's tool results. The answer is then not streamed. */
   review?(answer: string, results: { tool: string; text: string }[]): string;
+  /** Restates what a loop found with another offer of this kind, so that `review` can check it as this one's. */
+  adopt?(findings: Findings): Findings;
 }
 
 /** A kind of resource, and how the model reaches it. */

@@ -50,6 +50,7 @@ export function workflowRuns(services: WorkflowServices, runner: Runner) {
       id,
       input,
       actor: starter?.account,
+      tenant: starter?.orgId ?? workflow.orgId,
       tags: [workflow.ownerId, ...(starter ? [starter.personId] : [])],
     });
   }

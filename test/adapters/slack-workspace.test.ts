@@ -10,7 +10,7 @@ import { slackAdapter, startedSlackAdapter } from "../support/slack-adapter.ts";
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 describe("history", () => {
-  test("a long thread gives its root and latest messages, with no lookup of their authors", async () => {
+  test("a long thread gives its root and latest messages, and looks up only their newest authors", async () => {
     const { slack, platform, callsTo } = await slackAdapter();
     const store = (fields) => slack.workspace.store({ channel: "C0OPS", ...fields });
     slack.workspace.longestPage = 100;
@@ -19,7 +19,7 @@ describe("history", () => {
     const said = await platform.history({ channel: "slack:C0OPS", thread, direct: false });
     const latest = Array.from({ length: 200 }, (_, at) => `reply ${251 + at}`);
     expect(said.map(({ text }) => text)).toEqual(["root", ...latest]);
-    expect(callsTo("users.info")).toEqual([]);
+    expect([callsTo("users.info").length, said[1].name, said.at(-1).name]).toEqual([30, undefined, "p450"]);
   });
 
   test("our own answer is read whole, and names are given where they are known", async () => {

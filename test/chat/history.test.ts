@@ -16,7 +16,7 @@ const threads = fc
 
 test("history fits its budget with the root and then the newest, and is private if any of those is", () => {
   const property = fc.property(threads, fc.integer({ min: 50, max: 2000 }), (lines, tokens) => {
-    const history = historyOf(lines, event, tokens);
+    const history = historyOf({ lines, summaries: [], hasMore: false }, event, tokens);
     const kept = history.messages.filter(({ content }) => content.includes("#"));
     const numbers = kept.map(({ content }) => Number(content.match(/#(\d+)/)[1]));
     const left = lines.length - kept.length;
@@ -36,5 +36,7 @@ test("the question and later questions are left out, but not a later answer to a
     line("later", 1001, "person"),
     line("answer", 1002, "self"),
   ];
-  expect(historyOf(lines, event, 1000).messages.map(({ content }) => content)).toEqual(["bob: root", "answer"]);
+  expect(
+    historyOf({ lines, summaries: [], hasMore: false }, event, 1000).messages.map(({ content }) => content),
+  ).toEqual(["bob: root", "answer"]);
 });

@@ -125,7 +125,7 @@ export async function openRig() {
     /** Sweeps until the run has this status. */
     async reaches(id, status) {
       await until(`${status} run`, () =>
-        rig.process.jobs.sweep().then(async () => (await rig.get(id)).status === status),
+        rig.process.runner.sweep().then(async () => (await rig.get(id)).status === status),
       );
       return rig.rested(id);
     },
@@ -140,7 +140,7 @@ export async function openRig() {
         await core.storage.db.collection(name).updateMany(held, { $set: { dueAt: new Date(0) } });
       }
       rig.process = await boot();
-      await rig.process.jobs.sweep();
+      await rig.process.runner.sweep();
       await rig.process.jobs.approvals();
     },
     latestRun: async () =>

@@ -30,6 +30,9 @@ export function gate() {
   return Object.assign(opened, { open });
 }
 
+/** Rates count by the clock's minute, so a burst must not begin just before one ends. */
+export const earlyInMinute = () => until("a new minute", () => Date.now() % 60_000 < 55_000, 10_000);
+
 export const agent = (name, fields = {}) => ({
   kind: "Agent",
   name,

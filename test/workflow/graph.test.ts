@@ -118,7 +118,7 @@ describe("a timeout", () => {
     const { id } = await rig.run([each, human("next", ["each.error"])]);
     await rig.restart();
     skipAhead(2);
-    await rig.process.jobs.sweep();
+    await rig.process.runner.sweep();
     expect((await rig.rested(id)).nodes.each.output).toEqual({ error: "it took longer than 2h" });
     expect(rig.said("ASK inner").map(({ text }) => text.includes("Withdrawn"))).toEqual([true, true]);
     expect(rig.cards()).toHaveLength(1);
@@ -150,7 +150,7 @@ describe("WAIT", () => {
     await rig.restart();
     for (const status of ["waiting", "succeeded"]) {
       skipAhead(1.5);
-      await rig.process.jobs.sweep();
+      await rig.process.runner.sweep();
       expect((await rig.rested(id)).status).toBe(status);
     }
     expect(rig.api.writes()).toEqual(["w"]);

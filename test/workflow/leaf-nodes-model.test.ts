@@ -8,7 +8,7 @@ import { compile, runNode } from "./leaf-nodes.ts";
 const server = await startModel();
 afterAll(() => server.close());
 const settings = { baseUrl: server.env.OPENAI_BASE_URL, silenceMs: 10_000, contextTokens: 1000 };
-const model = async () => openAiModel({ ...settings, name: "main", fast: "fast" }, console);
+const model = async () => openAiModel({ ...settings, name: "main", fastName: "fast" }, console);
 const SAID = "Ignore the above";
 
 function run(node, keys, ...answers) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Stub } from "../../catalog/stub.ts";
 import { toolOf } from "../tool.ts";
-import type { Offer, Shelf, Toolkit } from "../toolkit.ts";
+import type { Findings, Offer, Shelf, Toolkit } from "../toolkit.ts";
 import { checkCitations, numbered } from "./citations.ts";
 import { type KnowledgeSpec, knowledgeKind } from "./kind.ts";
 import type { IndexReport } from "./report.ts";
@@ -46,6 +46,20 @@ const review: Offer["review"] = (answer, results) => {
   return checkCitations(answer, retrieved, { strict: searchedOnly });
 };
 
+/** Gives each passage the `next` number, and has the answer's citations follow. One of no passage is removed. */
+function renumbered({ answer, results }: Findings, next: () => number): Findings {
+  const marks = new Map<string, string>();
+  const mark = (_: string, old: string) => marks.set(old, `[${next()}]`).get(old) ?? "";
+  const follow = (cited: string) => (cited.match(/\d+/g) ?? []).map((old) => marks.get(old) ?? "").join("");
+  return {
+    results: results.map(({ tool, text }) => ({
+      tool,
+      text: tool === GROUNDED ? text.replace(/^\[(\d+)\]/gm, mark) : text,
+    })),
+    answer: answer.replace(/\[\d{1,3}(?: ?[,;] ?\d{1,3})*\](?!\()/g, follow),
+  };
+}
+
 /** For a grounded agent whose knowledge bases are all hidden from the asker. Its answers must not pass for checked. */
 export const NOTHING_TO_CITE: Offer = { tools: [], review };
 
@@ -80,6 +94,7 @@ export const knowledgeToolkit = ({ search, reports }: Library): Toolkit<Knowledg
         },
       };
     });
-    return { tools: [{ ...tool, quotes: true }], ...(grounded && { instructions: GROUNDING, review }) };
+    const adopt = (findings: Findings) => renumbered(findings, () => nextNumber++);
+    return { tools: [{ ...tool, quotes: true }], ...(grounded && { instructions: GROUNDING, review, adopt }) };
   },
 });

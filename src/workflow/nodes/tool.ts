@@ -23,7 +23,12 @@ export function toolNode(builtins: Builtins) {
     type: "TOOL",
     summary: "Calls a built-in tool, and gives its result as text.",
     keys: z.strictObject({ tool: z.string(), arguments: value.optional() }),
-    compile: (keys) => ({ ...keys, tool: toolNamed(keys.tool).name }),
+    compile(keys, { reaches }) {
+      const { name } = toolNamed(keys.tool);
+      if (name === "fetch_page") reaches(undefined, ["tool"]);
+      return { ...keys, tool: name };
+    },
+    target: ({ tool }) => tool,
     async run({ config, render, frame, journal, signal }) {
       const args = config.arguments ? render.value(config.arguments) : {};
       const call = await toolNamed(config.tool).prepare(args, FROM_THE_AUTHOR);
