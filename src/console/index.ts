@@ -1,5 +1,6 @@
 import "./ui/tokens.css";
 import "./ui/controls.css";
+import "./ui/code-box.css";
 import "./graph/graph.css";
 import "./form/form.css";
 import "./editor/editor.css";

@@ -5,7 +5,7 @@ import type { Schema } from "../console/contract.ts";
 /** Keys by name. A text is a description. */
 export type Notes = Record<string, string | Schema>;
 
-const names = (kind: string, description: string): Schema => ({ "x-kind": kind, description });
+const names = (kind: string, description?: string): Schema => ({ "x-kind": kind, description });
 const data = (description: string): Schema => ({ "x-data": true, description });
 const TEXTS: Schema = { type: "array", items: { type: "string" } };
 
@@ -44,7 +44,7 @@ const BODY: Notes = { output: "What each pass gives. By default, its nodes' outp
 /** In the palette's order. */
 export const NODE_NOTES: Record<string, Record<string, { keys?: Notes; gives?: string[] }>> = {
   Model: {
-    AGENT: { keys: { agent: names("Agent", "Who carries out the task.") }, gives: ["text"] },
+    AGENT: { keys: { agent: names("Agent") }, gives: ["text"] },
     LLM: { keys: SMALL_JOB, gives: ["text"] },
     CLASSIFY: {
       keys: {
@@ -94,7 +94,7 @@ export const NODE_NOTES: Record<string, Record<string, { keys?: Notes; gives?: s
   Resources: {
     CONNECTOR: {
       keys: {
-        connector: names("Connector", "The API to call."),
+        connector: names("Connector"),
         action: { "x-kind": "Connector", "x-member-of": "connector" },
         parameters: data("The action's, by name."),
       },
@@ -105,21 +105,21 @@ export const NODE_NOTES: Record<string, Record<string, { keys?: Notes; gives?: s
     },
     DATABASE: {
       keys: {
-        database: names("Database", "The database to ask."),
+        database: names("Database"),
         sql: { "x-widget": "sql", description: "One statement. Write $1 (PostgreSQL) or ? for each parameter." },
       },
       gives: ["rows", "count"],
     },
     MCP: {
       keys: {
-        server: names("McpServer", "The server to call."),
+        server: names("McpServer"),
         tool: { "x-kind": "McpServer", "x-member-of": "server" },
         parameters: data("The tool's, by name."),
       },
     },
-    KB_RETRIEVAL: { keys: { kb: names("KnowledgeBase", "Where to search."), topK: "How many passages." } },
+    KB_RETRIEVAL: { keys: { kb: names("KnowledgeBase"), topK: "How many passages." } },
     DOCUMENT: { gives: ["title", "text"] },
-    TOOL: { keys: { tool: names("Tool", "A built-in tool."), arguments: data("The tool's, by name.") } },
+    TOOL: { keys: { tool: names("Tool"), arguments: data("The tool's, by name.") } },
   },
   Data: {
     CODE: { keys: { code: { "x-widget": "code", description: "A function's body. It sees inputs and nodes." } } },

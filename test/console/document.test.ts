@@ -2,12 +2,13 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { addNode, connect, remove, renameEntry, renameNode } from "../../src/console/document/changes.ts";
 import { valueAt } from "../../src/console/document/data.ts";
+import { edited, set } from "../../src/console/document/edit.ts";
 import { graphIn } from "../../src/console/document/graph.ts";
 import { historyOf, recorded, redone, undone } from "../../src/console/document/history.ts";
 import { merged } from "../../src/console/document/merge.ts";
+import { pathAt, rangeOf, read, readManifest } from "../../src/console/document/read.ts";
 import { mended } from "../../src/console/document/references.ts";
 import { variablesAt } from "../../src/console/document/variables.ts";
-import { edited, pathAt, rangeOf, read, set } from "../../src/console/document/yaml.ts";
 import { arranged, fitted, HEIGHT, portsIn, shapesOf } from "../../src/console/graph/layout.ts";
 import { language } from "./language.ts";
 
@@ -128,7 +129,8 @@ test.each([
   ["a: 1\n---\nb: 2", /one manifest/],
   ["a: &x [*x]", /hold itself/],
   ["a: *nowhere", /alias/],
-])("%j is reported, not drawn", (text, message) => expect(read(text).error.message).toMatch(message));
+  ["- kind: Workflow", /Expected keys/],
+])("%j is reported, not drawn", (text, message) => expect(readManifest(text).error.message).toMatch(message));
 
 test("a key's place in the text and the key at a place agree", () => {
   const { document } = read(TEXT);
@@ -193,7 +195,7 @@ describe("two people's changes", () => {
     const { text, clashes } = merged(TEXT, put(TEXT, ["name"], "one"), put(TEXT, ["name"], "two"));
     expect(clashes).toBe(1);
     expect(text).toMatch(/<<< yours\nname: 'one'.*\n=+\nname: 'two'/);
-    expect(read(text).error).toBeDefined();
+    expect(readManifest(text).error.message).toMatch(/remove the markers/);
   });
 });
 

@@ -1,9 +1,9 @@
 import type { Document } from "yaml";
 import type { Language, NodeTypeInfo, Path } from "../contract.ts";
 import { dataOf, listOf, schemaUnder } from "./data.ts";
+import { type Change, renameKey, set } from "./edit.ts";
 import { type Graph, type GraphNode, graphIn, type Need, needText, nodeAt } from "./graph.ts";
 import { mendReferences } from "./references.ts";
-import { type Change, renameKey, set } from "./yaml.ts";
 
 /** Replaces each need in the graph with what `next` gives, or removes it if that is nothing. */
 function mapNeeds(document: Document, graph: Graph, next: (need: Need, node: GraphNode) => Need | undefined): void {

@@ -1,5 +1,6 @@
 import { diff3Merge } from "node-diff3";
-import { edited, read } from "./yaml.ts";
+import { edited } from "./edit.ts";
+import { read } from "./read.ts";
 
 /** As an edit would print it, so that spacing alone is no difference. */
 const linesOf = (text: string): string[] => (read(text).error ? text : edited(text, () => {})).split("\n");

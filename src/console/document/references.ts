@@ -1,8 +1,8 @@
 import type { Document } from "yaml";
 import type { Language, Path, Schema } from "../contract.ts";
 import { dataOf, keysOf, schemaUnder, variantFor } from "./data.ts";
+import { set } from "./edit.ts";
 import { bodyOf, type Graph, type GraphNode, graphIn } from "./graph.ts";
-import { set } from "./yaml.ts";
 
 export interface Renaming {
   root: "nodes" | "inputs";

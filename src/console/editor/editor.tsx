@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { EditorProps, Path } from "../contract.ts";
 import { nodeAt } from "../document/graph.ts";
-import { rangeOf } from "../document/yaml.ts";
+import { rangeOf } from "../document/read.ts";
 import { Button, Empty, IconButton, Notice } from "../ui/controls.tsx";
 import { GraphView } from "./graph-view.tsx";
 import { Problems } from "./problems.tsx";
@@ -25,10 +25,11 @@ export function WorkflowEditor(props: EditorProps) {
   const [cursor, setCursor] = useState<{ at: number }>();
   useShortcuts(draft, saving.save);
 
-  function showYaml(path = board.selected?.path ?? []) {
+  function showText(at: number) {
     setView("YAML");
-    setCursor({ at: (draft.error ?? rangeOf(draft.document, path)).from });
+    setCursor({ at });
   }
+  const showYaml = (path = board.selected?.path ?? []) => showText((draft.error ?? rangeOf(draft.document, path)).from);
   function show(path?: Path) {
     if (!path || view === "YAML") return showYaml(path);
     board.show(path);
@@ -67,7 +68,7 @@ export function WorkflowEditor(props: EditorProps) {
         )}
       </div>
       <Problems {...{ draft, checking, language }} onShow={show} />
-      <ConflictDialog draft={draft} saving={saving} onClash={() => setView("YAML")} />
+      <ConflictDialog draft={draft} saving={saving} onClash={showText} />
     </div>
   );
 }

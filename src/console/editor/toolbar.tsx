@@ -1,4 +1,5 @@
 import { dataOf, textOf } from "../document/data.ts";
+import { read } from "../document/read.ts";
 import { Badge, Button, Dialog, download, IconButton, Switcher } from "../ui/controls.tsx";
 import type { Draft } from "./use-draft.ts";
 import type { Saving } from "./use-saving.ts";
@@ -6,7 +7,7 @@ import type { Saving } from "./use-saving.ts";
 export const VIEWS = ["Graph", "YAML"] as const;
 export type View = (typeof VIEWS)[number];
 
-const nameOf = ({ value }: Draft): string => textOf(dataOf(value).name) || "workflow";
+const nameOf = ({ value, base }: Draft): string => textOf(dataOf(value ?? read(base.text).value).name) || "workflow";
 const downloadDraft = (draft: Draft) => download(`${nameOf(draft)}.yaml`, draft.text);
 
 interface Props {
@@ -56,7 +57,15 @@ export function Toolbar({ draft, saving, readOnly, view, onView, onTidy, onRun }
   );
 }
 
-export function ConflictDialog({ draft, saving, onClash }: { draft: Draft; saving: Saving; onClash(): void }) {
+export function ConflictDialog({
+  draft,
+  saving,
+  onClash,
+}: {
+  draft: Draft;
+  saving: Saving;
+  onClash(at: number): void;
+}) {
   if (!saving.conflict) return null;
   const { theirs, by = "Someone else" } = saving.conflict;
   return (
@@ -66,7 +75,13 @@ export function ConflictDialog({ draft, saving, onClash }: { draft: Draft; savin
         look over before you save.
       </p>
       <footer>
-        <Button look="primary" onClick={() => saving.resolve(theirs, "merge").hasClashes && onClash()}>
+        <Button
+          look="primary"
+          onClick={() => {
+            const clash = saving.resolve(theirs, "merge");
+            if (clash !== undefined) onClash(clash);
+          }}
+        >
           Merge both
         </Button>
         <Button

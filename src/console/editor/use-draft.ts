@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState } from "react";
 import type { EditorProps, Revision } from "../contract.ts";
+import { type Change, edited } from "../document/edit.ts";
 import { historyOf, recorded, redone, undone } from "../document/history.ts";
-import { type Change, edited, read } from "../document/yaml.ts";
+import { readManifest } from "../document/read.ts";
 import { useScraps } from "../form/use-scraps.ts";
 import { keep, recall } from "../ui/stored.ts";
 
@@ -24,7 +25,7 @@ export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
   const [history, setHistory] = useState(() => recorded(historyOf(base.text), left?.text ?? base.text));
   const { text } = history;
   const isDirty = text !== base.text;
-  const reading = useMemo(() => read(text), [text]);
+  const reading = useMemo(() => readManifest(text), [text]);
   const scraps = useScraps(reading.value);
   const isAtRisk = isDirty || scraps.faults.length > 0;
 
@@ -52,6 +53,11 @@ export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
     isDirty,
     wasRestored: left !== undefined,
     setBase,
+    /** History starts again, since undoing past here would quietly drop what the other person saved. */
+    rebase(theirs: Revision, next: string) {
+      setBase(theirs);
+      setHistory(recorded(historyOf(theirs.text), next));
+    },
     /** Changes that name the same `field` in quick succession are undone together. */
     write: (next: string, field?: string) => record(() => next, field),
     change: (change: Change, field?: string) => record((now) => edited(now, change), field),

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { EditorProps, Revision } from "../contract.ts";
 import { merged } from "../document/merge.ts";
+import { readManifest } from "../document/read.ts";
 import { counted, type Tone } from "../ui/controls.tsx";
 import { type Checking, reasonOf } from "./use-check.ts";
 import { cleaned, type Draft } from "./use-draft.ts";
@@ -44,18 +45,17 @@ export function useSaving(draft: Draft, checking: Checking, props: EditorProps) 
     }
   }
 
-  /** Goes on from the other person's revision. Nothing is stored until the next save. */
+  /** Goes on from the other person's revision. Nothing is stored until the next save. Gives the first clash's offset. */
   function resolve(theirs: Revision, how: "merge" | "theirs") {
     const { text, clashes } =
       how === "merge" ? merged(draft.base.text, draft.text, theirs.text) : { ...theirs, clashes: 0 };
-    draft.write(text);
-    draft.setBase(theirs);
+    draft.rebase(theirs, text);
     setConflict(undefined);
     const done =
       how === "merge" ? "Both sets of changes are here. Look them over, then save." : "This is their version.";
     const clashed = `You both changed ${counted(clashes, "place")}. Keep what you want between <<<<<<< and >>>>>>>, remove the markers, then save.`;
     setNotice(clashes > 0 ? { tone: "warn", text: clashed } : { tone: "accent", text: done });
-    return { hasClashes: clashes > 0 };
+    return readManifest(text).error?.from;
   }
 
   return { isBusy, isDue, notice, conflict, save, resolve, setNotice, postpone: () => setConflict(undefined) };

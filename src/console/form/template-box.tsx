@@ -1,7 +1,7 @@
 import { yaml } from "@codemirror/lang-yaml";
 import { useMemo, useRef, useState } from "react";
 import { textOf } from "../document/data.ts";
-import { read } from "../document/yaml.ts";
+import { read } from "../document/read.ts";
 import { CodeBox } from "../ui/code-box.tsx";
 import { Switcher } from "../ui/controls.tsx";
 import { type ControlProps, useForm } from "./form.ts";

@@ -34,6 +34,10 @@ function toggled(ids: string[], changes: { id: string; selected: boolean }[]): s
   return [...next];
 }
 
+/** The id of the node or the edge that an element is part of. */
+const idAround = (element: EventTarget | null) =>
+  element instanceof Element ? element.closest(".react-flow__node, .react-flow__edge")?.getAttribute("data-id") : null;
+
 function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }: CanvasProps) {
   const flow = useReactFlow<CardNode, LinkEdge>();
   const frame = useRef<HTMLDivElement>(null);
@@ -41,7 +45,7 @@ function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }
   const [dragged, setDragged] = useState<Places>();
   const [chosenEdges, setChosenEdges] = useState<string[]>([]);
   const [fit] = useState(() => {
-    const top = drawn.nodes.toSorted((a, b) => a.position.y - b.position.y).slice(0, 8);
+    const top = drawn.nodes.toSorted((a, b) => a.position.y - b.position.y).slice(0, MANY);
     return drawn.nodes.length > MANY ? { ...FIT, minZoom: 0.5, nodes: top } : FIT;
   });
 
@@ -63,7 +67,8 @@ function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }
     const box = frame.current?.getBoundingClientRect();
     if (!box || dragged || !flow.viewportInitialized) return;
     const at = flow.flowToScreenPosition({ x, y });
-    if (at.x < box.left || at.x > box.right || at.y < box.top || at.y > box.bottom)
+    const margin = HEIGHT * flow.getZoom();
+    if (Math.min(at.x - box.left, box.right - at.x, at.y - box.top, box.bottom - at.y) < margin)
       void flow.setCenter(x, y, { zoom: flow.getZoom(), duration: 200 });
   });
   const [x, y] = only ? [only.position.x + (only.width ?? 0) / 2, only.position.y + HEIGHT / 2] : [];
@@ -71,10 +76,13 @@ function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }
     if (x !== undefined && y !== undefined) reveal(x, y);
   }, [x, y]);
 
+  const connect = (node: string, handle: string | null | undefined, target: string) =>
+    editing?.connect({ target, need: { node, exit: handle?.slice(1) ?? "" } });
+
   function onKeyDown(event: KeyboardEvent) {
     if (!editing || (event.key !== "Delete" && event.key !== "Backspace")) return;
     // What has the focus goes, with whatever is selected along with it.
-    const focused = document.activeElement?.closest("[data-id]")?.getAttribute("data-id");
+    const focused = idAround(event.target);
     const chosen = [...selection, ...chosenEdges];
     const ids = focused && !chosen.includes(focused) ? [focused] : chosen;
     const links = edges.flatMap(({ id, data }) => (data && ids.includes(id) ? [data.link] : []));
@@ -99,7 +107,7 @@ function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }
         maxZoom={1.5}
         panOnScroll
         zoomOnDoubleClick={false}
-        connectionRadius={90}
+        connectionRadius={30}
         deleteKeyCode={null}
         nodesDraggable={Boolean(editing)}
         nodesConnectable={Boolean(editing)}
@@ -117,9 +125,12 @@ function Flow({ graph, remarksOn, selection, onSelect, onOpen, pinned, editing }
           if (!isMoving) editing?.pin(new Map([...drawn.places, ...moved]));
         }}
         onEdgesChange={(changes) => setChosenEdges((ids) => toggled(ids, changes.getByType("select")))}
-        onConnect={({ source, sourceHandle, target }) =>
-          editing?.connect({ target, need: { node: source, exit: sourceHandle?.slice(1) ?? "" } })
-        }
+        onConnect={({ source, sourceHandle, target }) => connect(source, sourceHandle, target)}
+        onConnectEnd={(event, { isValid, fromHandle: from }) => {
+          // Anywhere on a card will do.
+          const target = idAround(event.target);
+          if (!isValid && from && target && target !== from.nodeId) connect(from.nodeId, from.id, target);
+        }}
         onDragOver={(event) => editing && event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()}
         onDrop={({ dataTransfer, clientX, clientY }) => {
           const { x, y } = flow.screenToFlowPosition({ x: clientX, y: clientY });

@@ -1,7 +1,7 @@
 import { useCallback, useMemo, useState } from "react";
 import type { RunGraphProps } from "../contract.ts";
 import { type GraphNode, graphIn } from "../document/graph.ts";
-import { read } from "../document/yaml.ts";
+import { read } from "../document/read.ts";
 import { Empty } from "../ui/controls.tsx";
 import { Canvas } from "./canvas.tsx";
 import { Trail } from "./trail.tsx";

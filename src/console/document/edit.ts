@@ -1,60 +1,7 @@
-import {
-  type Document,
-  isAlias,
-  isCollection,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  type Node,
-  parseDocument,
-  visit,
-  type YAMLMap,
-} from "yaml";
+import { type Document, isCollection, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap } from "yaml";
 import type { Path } from "../contract.ts";
-import { isData, textOf, valueAt } from "./data.ts";
-
-export interface Reading {
-  document: Document;
-  /** Undefined if there is an `error`. */
-  value: unknown;
-  error?: { message: string; from: number; to: number };
-}
-
-function parse(text: string): Document {
-  // An id of twenty digits must come back as it was written.
-  const document = parseDocument(text, { merge: true, intAsBigInt: true, prettyErrors: false });
-  visit(document, {
-    Scalar(_, scalar) {
-      if (typeof scalar.value === "bigint" && Number.isSafeInteger(Number(scalar.value)))
-        scalar.value = Number(scalar.value);
-    },
-  });
-  return document;
-}
-
-export function read(text: string): Reading {
-  const document = parse(text);
-  const broken = (message: string, [from = 0, to = 0]: number[] = []) => ({
-    document,
-    value: undefined,
-    error: { message, from, to },
-  });
-  const [error] = document.errors;
-  if (error) return broken(error.code === "MULTIPLE_DOCS" ? "Give one manifest alone" : error.message, error.pos);
-  let found: Reading | undefined;
-  visit(document, (key, node, above) => {
-    if (key === "key" && isCollection(node)) found = broken("Put a template in quotes", node.range ?? []);
-    if (isAlias(node) && above.some((holder) => isCollection(holder) && holder.anchor === node.source))
-      found = broken("An alias cannot hold itself", node.range ?? []);
-    return found && visit.BREAK;
-  });
-  try {
-    return found ?? { document, value: document.toJS() };
-  } catch (error) {
-    return broken(error instanceof Error ? error.message : String(error));
-  }
-}
+import { isData, valueAt } from "./data.ts";
+import { childOf, pairIn, parse } from "./read.ts";
 
 function print(document: Document): string {
   // Manifests are written `{ a: [b] }`, and the library has one setting for both brackets.
@@ -81,38 +28,6 @@ export function edited(text: string, change: Change): string {
   return print(document);
 }
 
-const pairIn = (map: YAMLMap, key: unknown) =>
-  map.items.find((pair) => textOf(isScalar(pair.key) ? pair.key.value : pair.key) === String(key));
-
-function childOf(holder: unknown, step: string | number): unknown {
-  if (isMap(holder)) return pairIn(holder, step)?.value;
-  return isSeq(holder) ? holder.items[Number(step)] : undefined;
-}
-
-/** Where a key is written, or else the nearest one above it. */
-export function rangeOf(document: Document, path: Path): { from: number; to: number } {
-  let node: unknown = document.contents;
-  let [from, to] = [0, 0];
-  for (const step of path) {
-    const child = childOf(node, step);
-    const shown = isMap(node) && !isScalar(child) ? pairIn(node, step)?.key : child;
-    const first = isMap(shown) ? shown.items[0]?.value : shown;
-    if (isNode(first) && first.range) [from, to] = first.range;
-    node = child;
-  }
-  return { from, to };
-}
-
-/** The path of the innermost key or item that is written at an offset. */
-export function pathAt(node: unknown, offset: number): Path {
-  const steps = isMap(node) ? node.items.map(({ key }) => String(key)) : isSeq(node) ? [...node.items.keys()] : [];
-  const step = steps.findLast((each) => {
-    const child = childOf(node, each);
-    return isNode(child) && child.range && child.range[0] <= offset;
-  });
-  return step === undefined ? [] : [step, ...pathAt(childOf(node, step), offset)];
-}
-
 /** Comments outlive the key that they stood by, since clearing a field is often just a step in retyping it. */
 function drop(map: YAMLMap, key: unknown): void {
   const pair = pairIn(map, key);
@@ -125,8 +40,9 @@ function drop(map: YAMLMap, key: unknown): void {
 /** A node that holds `value`, and as much of `old` as still applies. */
 function reconciled(document: Document, old: unknown, value: unknown): unknown {
   if (isScalar(old) && typeof old.value === typeof value && typeof value !== "object") {
-    // A folded or single-quoted scalar cannot show every text as it is, so the library chooses again.
-    if (old.value !== value && (String(value).includes("\n") || old.type?.startsWith("BLOCK"))) old.type = undefined;
+    // Quotes that only stood for emptiness, or a style that suited other lines, are chosen again.
+    const isRestyled = old.value === "" || String(value).includes("\n") || old.type?.startsWith("BLOCK");
+    if (isRestyled && old.value !== value) old.type = undefined;
     return Object.assign(old, { value });
   }
   if (isMap(old) && isData(value)) {
@@ -139,7 +55,7 @@ function reconciled(document: Document, old: unknown, value: unknown): unknown {
     return old;
   }
   const fresh = document.createNode(value, { aliasDuplicateObjects: false });
-  if (isSeq(fresh) && fresh.items.every(isScalar)) fresh.flow = true;
+  visit(fresh, { Seq: (_, list) => void Object.assign(list, { flow: list.items.every(isScalar) }) });
   return isNode(old) ? Object.assign(fresh, { comment: old.comment, commentBefore: old.commentBefore }) : fresh;
 }
 
