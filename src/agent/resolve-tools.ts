@@ -24,7 +24,7 @@ export interface Resolution extends Omit<Wishes, "room" | "grounded">, Access {
   readOnly?: boolean;
 }
 
-/** Kept free for `read_result` and `plan`, and for the one tool that each later kind needs at the least. */
+/** Kept free for `read_result`, `plan` and the task's own, and for the one tool that each later kind needs at the least. */
 const SPARE_TOOLS = 8;
 /** Built-in tools that reach nothing outside the process, and post nothing. */
 const HARMLESS: ToolCategory[] = ["general", "computation"];

@@ -40,6 +40,8 @@ export interface Task {
   question: string;
   /** They go with the question, and with each step of a plan. */
   images?: Image[];
+  /** More tools for this task and its plans, but not for its delegates. */
+  tools?: Tool[];
   history: Message[];
   /** The text so far that the model did not write, which a delegate's question is not. It is added to. */
   given: string[];
@@ -79,10 +81,7 @@ export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task):
   async function equip(question: string, journal: Journal, signal: AbortSignal) {
     const wishes = { question, toolMode, skillMode, readOnly };
     const offers = await resolveTools(services, { visible, open, keyFor, agent, delegate, ...wishes });
-    const tools = screened(
-      offers.flatMap((offer) => offer.tools),
-      screen,
-    );
+    const tools = screened([...offers.flatMap((offer) => offer.tools), ...(task.tools ?? [])], screen);
     return { offers, loop: { ...behalf, model, modelName, log, tools, maxSteps, given, journal, signal } };
   }
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { LEAST_RESULT, tokensOf, withinBudget } from "../../src/agent/context.ts";
 import { fitting, MOST_SHRINKS } from "../../src/agent/fitting.ts";
+import { agentKind } from "../../src/agent/kind.ts";
 import { MOST_STEPS, mend } from "../../src/agent/plan/mend.ts";
 import { readPlan } from "../../src/agent/plan/read.ts";
 import { ContextTooLong } from "../../src/model/model.ts";
@@ -115,4 +116,15 @@ test("a result's pages add up to the result, and none splits a character", async
     return bodies.join("") === text && bodies.every((body) => body.isWellFormed() && body.length <= PAGE_SIZE + 1);
   });
   await fc.assert(property, { seed: 6 });
+});
+
+test.each([
+  [true, "costly", []],
+  [false, "fast", []],
+  [false, "costly", [["model"]]],
+])("only the operator chooses what an agent costs: operator %s, model %s", async (operator, model, faulty) => {
+  const paths = [];
+  const manifest = agentKind.keys.parse({ instructions: "Help.", model });
+  await agentKind.compile(manifest, { operator, fault: (_, path) => paths.push(path) });
+  expect(paths).toEqual(faulty);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LONGEST_QUESTION } from "../../src/chat/turn.ts";
+import { LONGEST_QUESTION } from "../../src/chat/think.ts";
 import { MOST_CALLS } from "../../src/tools/invoke.ts";
 import { PAGE_SIZE } from "../../src/tools/pages.ts";
 import { execute } from "../support/model.ts";
@@ -95,7 +95,7 @@ onPlatforms(
 
     test("the same call failing three times ends the loop, and the asker is told why", async () => {
       world.tickets.handle = (_, response) => Object.assign(response, { statusCode: 404 }) && { why: "GONE" };
-      expect(await world.ask("alice", () => get("1"))).toEqual([expect.stringMatching(/connector.* 3 times: .*GONE/s)]);
+      expect(await world.ask("bob", () => get("1"))).toEqual([expect.stringMatching(/connector.* 3 times: .*GONE/s)]);
       expect(world.tickets.hits).toHaveLength(3);
       expect(await resultsOf(get("1"), get("2"), get("1"))).toHaveLength(3);
     });
@@ -121,7 +121,7 @@ onPlatforms(
 
     test("an over-long message is refused with the limit, at no model call", async () => {
       const calls = world.model.requests.length;
-      const thread = await world.ask("alice", () => ({ text: "read" }), "x".repeat(LONGEST_QUESTION + 1));
+      const thread = await world.ask("bob", () => ({ text: "read" }), "x".repeat(LONGEST_QUESTION + 1));
       expect(thread).toEqual([expect.stringContaining("up to 20,000 characters")]);
       expect(world.model.requests).toHaveLength(calls);
     });

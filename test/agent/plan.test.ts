@@ -15,13 +15,12 @@ function manifests(world) {
     { kind: "KnowledgeBase", name: "handbook", sources: ["./leave.md", "./hotel.md"] },
     agent("librarian", { engine: "dag", knowledgeBases: ["handbook"], grounded: true }),
     agent("closer", { connectors: ["tickets"], model: "small" }),
-    agent("hasty", { engine: "dag", timeout: "1s" }),
   ];
 }
 
 const step = (id, ...needs) => ({ id, title: `TITLE-${id}`, task: `do ${id}`, needs });
 const plan = (...steps) => ({ calls: [["plan", { steps }]] });
-const stepOf = ({ asked }) => /Your step: do (\w+)/.exec(asked)?.[1];
+const stepOf = ({ asked }) => /Your step: do (\w+)/.exec(JSON.stringify(asked))?.[1];
 const close = (id) => execute("tickets", "closeTicket", { id });
 /** Makes one call, and reports its result. */
 const once = (call) => (request) => (request.results[0] ? { text: request.results[0] } : call);
@@ -31,14 +30,14 @@ onPlatforms(
   manifests,
   (world) => {
     /** The model makes `plans` in turn and then answers. A step is run by its worker, or reports at once. */
-    function begin(name, plans, workers = {}, text = "please help") {
+    function begin(name, plans, workers = {}, options = {}) {
       const [from, done] = [world.model.requests.length, marker()];
       world.model.script = (request) => {
         const id = request.system.includes("PERSONA-closer") ? "closer" : stepOf(request);
         if (id) return workers[id]?.(request) ?? { text: `FOUND-${id}` };
         return plans[request.results.length] ?? { text: done };
       };
-      const { thread } = world.chat.mention(name, text);
+      const { thread } = world.chat.mention(name, "please help", options);
       const requests = () => world.model.requests.slice(from);
       async function end() {
         await until("the answer", () => [...world.all(done), ...world.all(done, name)][0]);
@@ -105,6 +104,13 @@ onPlatforms(
       expect(tools).not.toContain("plan");
     });
 
+    test("a step sees the question's images", async () => {
+      const bytes = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
+      const turn = begin("bob", [plan(step("a"))], {}, { files: [{ name: "shot.png", bytes }] });
+      await turn.end();
+      expect(turn.of("a")[0].raw).toContain(bytes.toString("base64"));
+    });
+
     test("an unusable plan gives way to plain calls", async () => {
       const turn = begin("bob", [{ calls: [["plan", { steps: 7 }]] }, execute("tickets", "getTicket", { id: "1" })]);
       const { results, tools } = await turn.end();
@@ -165,12 +171,14 @@ onPlatforms(
       expect(answer).toMatch(/25 days \[1\]\. .*dollars \[2\]\.\s+Sources:\s+1\. leave\.md.*2\. hotel\.md[^?]*$/s);
     });
 
-    test("the end of the turn's time ends every step, and starts no other", async () => {
-      await world.command("olivia", "select", "hasty");
-      const turn = begin("olivia", [plan(step("a"), step("b"), step("c", "a"))], { a: gate, b: gate });
-      await world.publicly("stopped after 1 s");
+    test("Stop ends every step and delegate, and starts no other", async () => {
+      const workers = { a: gate, b: once(callAgent("closer")), closer: gate };
+      const turn = begin("bob", [plan(step("a"), step("b"), step("c", "a"))], workers);
+      await until("a step and a delegate at work", () => turn.requests().length === 4);
+      world.chat.say("bob", "stop", { thread: turn.thread });
+      await world.publicly("Stopped");
       await world.core.runner.idle();
-      expect(turn.requests()).toHaveLength(3);
+      expect(turn.requests()).toHaveLength(4);
     });
   },
   { platforms: ["slack"] },
