@@ -24,7 +24,11 @@ export function offerDelegates(agents: Shelf<AgentSpec>, delegate: Delegate): Of
   const tool = callAgent(description, async ({ agent_id, task }) => {
     const stub = agents.find(agent_id);
     const agent = { ...(await agents.open(stub)), name: stub.name };
-    return { activity: `Asking ${stub.name}`, run: (context) => delegate(agent, task, context) };
+    return {
+      activity: `Asking ${stub.name}`,
+      on: { resources: [stub] },
+      run: (context) => delegate(agent, task, context),
+    };
   });
   return { tools: [tool] };
 }
