@@ -66,6 +66,15 @@ onPlatforms(
       await reopen("bob", await world.say("bob", "edit crm", "Editing"), "Open the form");
       await submit("bob", {}, "Saved the connector");
       expect((await specOf("crm")).auth.token).toBe("SECRET-TYPED");
+      const renewing = await world.press(
+        "bob",
+        await world.say("bob", "edit crm", "Editing"),
+        "Replace its secrets",
+        "Type its",
+      );
+      await reopen("bob", renewing, "Type the secrets");
+      await submit("bob", { "token for crm.invalid": "SECRET-NEW" }, "Saved the connector");
+      expect((await specOf("crm")).auth.token).toBe("SECRET-NEW");
 
       await start("bob", "create", "manifest");
       await reopen("bob", await submit("bob", { [MANIFEST]: "token: [SECRET-BROKEN" }, "line 1"), "Correct it");
@@ -84,6 +93,22 @@ onPlatforms(
       expect(String((await until("the file", () => world.chat.files("carol").at(-1))).bytes)).toContain(content);
       await submit("carol", {}, "Saved the skill");
       expect((await specOf("long")).content).toBe(content);
+    });
+
+    test("an edit that was overtaken says so and keeps its text, and a second try replaces the other", async () => {
+      await start("carol", "create", "skill");
+      await submit("carol", { Name: "tips", "The procedure": "First" }, "Created the skill");
+      await start("carol", "edit", "tips");
+      const overtaken = await submit("carol", { Name: "a/b", "The procedure": "Mine" }, "Nothing was saved");
+      await start("carol", "edit", "TIPS");
+      await submit("carol", { "The procedure": "Other" }, "Saved the skill");
+
+      await reopen("carol", overtaken, "Correct it");
+      const told = await submit("carol", { Name: "tips" }, "changed since this edit began");
+      expect((await specOf("tips")).content).toBe("Other");
+      await reopen("carol", told, "Correct it");
+      await submit("carol", {}, "Saved the skill");
+      expect((await specOf("tips")).content).toBe("Mine");
     });
 
     test("what the operator manages is read-only, for an admin too", async () => {

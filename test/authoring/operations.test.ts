@@ -147,6 +147,23 @@ auth: { type: basic, username: "12345", password: 12345 }`;
     expect(verdict.text).toMatch(/# mine.*page=1.*Bearer \$\{secret.*text\/plain.*username: "12345"/s);
   });
 
+  test.each([
+    ["a chat webhook", flow({ type: "HTTP", method: "POST", url: "https://hooks.slack.com/services/T/B/SECRET-A" })],
+    [
+      "a request's body",
+      flow({ type: "HTTP", method: "POST", url: "https://one.invalid", body: { apiKey: "SECRET-A" } }),
+    ],
+    ["a trigger", flow(SET, { triggers: [{ webhook: "SECRET-AAAAAAAAAAAA" }] })],
+    ["a database's URL", database("postgres://u:SECRET-A@db.invalid/d")],
+    ["an MCP server's path", { kind: "McpServer", name: "m", url: "https://one.invalid/SECRET-a1b2c3d4e5f6a7b8/mcp" }],
+    ["a lone username", connector({ auth: { type: "basic", username: "SECRET-A" } })],
+    ["a source's query", base(["https://one.invalid/a.md?sig=SECRET-A"])],
+  ])("one in %s is asked for", async (_, manifest) => {
+    const verdict = await authoring.check(alice, { manifest });
+    expect(verdict).toMatchObject({ faults: [], missing: { length: 1 } });
+    expect(JSON.stringify(verdict)).not.toContain("SECRET-");
+  });
+
   test("are kept across edits, never read back, and not carried to another origin", async () => {
     const first = await made(alice, connector({ auth }), { secrets: { token: "SECRET-TYPED" } });
     const second = await made(alice, connector({ auth, baseUrl: "https://one.invalid/v2" }), { edits: edits(first) });
@@ -220,6 +237,7 @@ test("an apply leaves what was made in chat alone, unless it says that it takes 
   expect(await site.refusal(applying(agent))).toContain('no connector "bobs"');
   const same = connector({ name: "bobs", owner: "bob" });
   expect(await site.refusal(applying(same))).toContain('bob made "bobs" in chat');
+  expect((await applying({ ...same, managedBy: "owner", timeout: "1s" })).warnings[0]).toContain("their version stays");
   expect(lines(await applying({ ...same, managedBy: "operator" }))).toEqual(["updated Connector bob/bobs"]);
   expect((await authoring.read(bob, saved.id)).readOnly).toContain("operator");
   const [deed] = await core.audit.find(bob.seats[0].org._id, { has: { target: "bob/bobs" } }, 1);
@@ -239,7 +257,7 @@ test("export followed by apply changes nothing, holds no secret, and restores an
       actions: undefined,
       openapi: "./api.json",
       auth: { type: "bearer", token: "SECRET-LITERAL" },
-      headers: { "x-key": "${env:KEPT}" },
+      headers: { "x-key": "${env:KEPT:-SECRET-DEFAULT}", accept: "${env:UNSET:-text/plain}" },
     }),
     database("postgres://u:SECRET-P%40SS@db.invalid/d"),
     { ...database("sqlite:./a.db"), name: "local", active: false },
@@ -266,7 +284,9 @@ test("export followed by apply changes nothing, holds no secret, and restores an
       .map(({ kind, name, source, latest }) => [kind, name, Boolean(source), latest.revision].join())
       .sort();
   const before = await state();
-  const outcome = lines(await core.apply([folder], { prune: true }));
+  const applied = await core.apply([folder], { prune: true });
+  const outcome = lines(applied);
+  expect(applied.warnings.join()).not.toContain("their version stays");
   expect(outcome.filter((line) => !line.startsWith("unchanged"))).toEqual([]);
   expect([outcome.length, await state()]).toEqual([before.length + 1, before]);
 

@@ -1,12 +1,14 @@
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "../../catalog/catalog.ts";
 import type { Resource } from "../../catalog/resource.ts";
 import { audience } from "../../catalog/visibility.ts";
+import type { Written } from "../../catalog/written.ts";
 import type { Org } from "../../identity/org.ts";
 import { EVERYONE } from "../../identity/principals.ts";
 import { nameKey, newId } from "../../runtime/ids.ts";
 import { exportedFile, hostFile } from "../manifests/files.ts";
-import type { Report } from "../manifests/manifest.ts";
+import type { Manifest, Report } from "../manifests/manifest.ts";
 import { hasPlaceholders } from "../manifests/placeholders.ts";
 import { withoutSharing } from "../manifests/schemas.ts";
 import { type Author, type CompiledVersion, compileVersion } from "./compile.ts";
@@ -20,6 +22,11 @@ export interface Placement {
 }
 
 interface Built extends CompiledVersion {
+  resource: Resource;
+}
+
+interface Spared {
+  manifest: Manifest;
   resource: Resource;
 }
 
@@ -47,12 +54,12 @@ export function placeResources(
   }
 
   const byIdentity = new Map(stored.map((resource) => [identityOf(resource), resource]));
-  const spared: Resource[] = [];
+  const spared: Spared[] = [];
   for (const [identity, { declared }] of wanted) {
     const earlier = byIdentity.get(identity);
     if (!earlier || earlier.source || declared.managedBy === "operator") continue;
     wanted.delete(identity);
-    if (declared.managedBy === "owner") spared.push(earlier);
+    if (declared.managedBy === "owner") spared.push({ manifest: declared.manifest, resource: earlier });
     else report.fault(declared.manifest, ["name"], `${earlier.ownerName} made "${earlier.name}" in chat. ${TAKE_OVER}`);
   }
   const unclaimed = new Set(stored.filter((resource) => !wanted.has(identityOf(resource))));
@@ -64,6 +71,17 @@ export function placeResources(
     return { declared, org, placed: { _id: earlier?._id ?? newId(), ...fields } };
   });
   return { placements, spared, untouched: [...unclaimed] };
+}
+
+/** Tells the operator of each manifest that differs from what its owner has now, since it has no effect. */
+export async function noteIgnored(spared: Spared[], { revisions }: Catalog, report: Report): Promise<void> {
+  const substance = (fields: object) => ({ ...withoutSharing(fields), active: undefined });
+  for (const { manifest, resource } of spared) {
+    const { written } = resource.reviewed ?? resource.latest;
+    const stored = written ? (await revisions.read<Written>(written)).fields : {};
+    if (!isDeepStrictEqual(substance(stored), substance(manifest.written)))
+      report.warn(manifest, ["managedBy"], `${resource.ownerName} manages it in chat, and their version stays`);
+  }
 }
 
 interface Surroundings {

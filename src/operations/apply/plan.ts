@@ -12,7 +12,7 @@ import { ORG_KIND, type OrgDeclaration, type ResourceDeclaration } from "./decla
 import { finderOf, identityOf, rosterOf } from "./names.ts";
 import { planOrgs } from "./plan-orgs.ts";
 import { type PlannedPeople, planPeople } from "./plan-people.ts";
-import { compileResource, inspectReferences, placeResources } from "./plan-resources.ts";
+import { compileResource, inspectReferences, noteIgnored, placeResources } from "./plan-resources.ts";
 
 export interface Change {
   /** `left over` came from these paths, is no longer in them, and stays until it is pruned. */
@@ -119,6 +119,7 @@ export async function planApply(
     compiled.push(await compileResource(placement, { roster, find, catalog, report }));
   const built = compiled.filter((each) => each !== undefined);
   await inspectReferences(built, otherResources, catalog);
+  await noteIgnored(spared, catalog, report);
 
   const resources = [...built.map(({ resource }) => resource), ...otherResources.filter(stays)];
   const leftOver = [...otherOrgs, ...otherResources].filter(covers);
@@ -150,7 +151,7 @@ export async function planApply(
     ...[...planned.map(({ org }) => org), ...built.map(({ resource }) => resource)].map((thing) =>
       change(!known.has(thing._id) ? "created" : written.has(thing._id) ? "updated" : "unchanged", thing),
     ),
-    ...spared.map((thing) => change("unchanged", thing)),
+    ...spared.map(({ resource }) => change("unchanged", resource)),
     ...leftOver.map((thing) => change(prune ? "removed" : "left over", thing)),
   ];
   const result = changes.map(({ orgId: _, ...change }) => change);

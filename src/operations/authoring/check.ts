@@ -113,7 +113,8 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
       principal: (word) => roster.principal(org, word),
       barredFrom: outbound.refuses,
       async file(name) {
-        if (!isPlainName(name)) throw new Problem("only the operator can name a path. Give a URL, or upload the file");
+        if (!isPlainName(name))
+          throw new Problem("only the operator can name a path. Upload the file, or give a URL with https://");
         const [fresh, old] = [sent.findLast((file) => file.name === name), kept.find((file) => file.name === name)];
         if (fresh) return fresh.bytes;
         if (old) return uploads.read(old.id);
@@ -128,13 +129,14 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
     const { id, stored } = subject;
     const report = newReport();
     const raw = (typeof given === "string" ? given : manifestOf(given)).replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-    const first = parseDraft(raw, newReport());
-    const { text, removed } = first ? concealed(raw, first) : { text: raw, removed: [] };
-    const manifest = parseDraft(text, report);
     const earlier = stored && (await earlierOf(stored));
+    const first = parseDraft(raw, newReport());
+    const { text, removed } = first
+      ? concealed(raw, first, Object.keys(earlier?.secrets ?? {}))
+      : { text: raw, removed: [] };
+    const manifest = parseDraft(text, report);
     const wanted = manifest ? wantedIn(manifest, report) : [];
-    // Whoever writes a secret out means that one, and not an earlier one that had its placeholder's name.
-    const secrets = secretsFor(wanted, typed, (carry && removed.length === 0 && earlier?.secrets) || {});
+    const secrets = secretsFor(wanted, typed, (carry && earlier?.secrets) || {});
     const missing = wanted.filter(({ name }) => !Object.hasOwn(secrets, name));
 
     function verdictOf(addresses: string[] = []): Verdict {

@@ -1,7 +1,8 @@
 // From what a person or a builder wrote to a manifest that holds no secret.
+import { isDeepStrictEqual } from "node:util";
 import { isPair, parseAllDocuments, stringify, visit } from "yaml";
 import { type Fields, mapFields, valueAt } from "../manifests/leaves.ts";
-import type { Manifest, Report } from "../manifests/manifest.ts";
+import { type Manifest, newReport, type Report } from "../manifests/manifest.ts";
 import { escapeVariables, parseManifests } from "../manifests/parse.ts";
 import { type Literal, namer, PLACEHOLDER, placeholderFor, withoutSecrets } from "../manifests/secrets.ts";
 
@@ -25,9 +26,12 @@ export function parseDraft(text: string, report: Report): Manifest | undefined {
   return manifest;
 }
 
-/** The text with a placeholder for each secret that was written out, and with its comments. */
-export function concealed(text: string, { written }: Manifest): { text: string; removed: Literal[] } {
-  const nameFor = namer(Array.from(text.matchAll(PLACEHOLDER), ([, name = ""]) => name));
+/**
+ * The text with a placeholder for each secret that was written out, and with its comments. None gets a name that is
+ * `taken`, or the earlier secret of that name would pass for the new one.
+ */
+export function concealed(text: string, { written }: Manifest, taken: string[]): { text: string; removed: Literal[] } {
+  const nameFor = namer([...taken, ...Array.from(text.matchAll(PLACEHOLDER), ([, name = ""]) => name)]);
   const names = new Map<string, string>();
   const removed: Literal[] = [];
   const fields = withoutSecrets(written, (literal) => {
@@ -60,5 +64,7 @@ export function concealed(text: string, { written }: Manifest): { text: string; 
       },
     });
   }
-  return { text: documents.map((document) => document.toString({ lineWidth: 0 })).join(""), removed };
+  const kept = documents.map((document) => document.toString({ lineWidth: 0 })).join("");
+  // Losing comments is better than keeping a secret that was spelled in some way which the search missed.
+  return { text: isDeepStrictEqual(parseDraft(kept, newReport())?.written, fields) ? kept : yamlOf(fields), removed };
 }

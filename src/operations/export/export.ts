@@ -26,6 +26,7 @@ export interface Exported {
 }
 
 const REQUIRED_VARIABLE = /(?<!\$)\$\{env:(\w+)\}/g;
+const DEFAULT = /(\$\{env:\w+):-([^}]+)\}/g;
 
 /** Safe as a part of a path on any system, and short enough in any script. */
 const slugOf = (name: string) =>
@@ -37,6 +38,16 @@ const slugOf = (name: string) =>
   ]
     .slice(0, 48)
     .join("") || "unnamed";
+
+/** Takes out each variable's default that would be a secret where it stands. */
+function withoutSecretDefaults(fields: Fields): Fields {
+  const secret = new Set<string>();
+  const defaulted = mapFields(fields, (leaf) => (typeof leaf === "string" ? leaf.replace(DEFAULT, "$2") : leaf));
+  withoutSecrets(defaulted, ({ path }) => secret.add(pathText(path)) && "");
+  return mapFields(fields, (leaf, path) =>
+    typeof leaf === "string" && secret.has(pathText(path)) ? leaf.replace(DEFAULT, "$1}") : leaf,
+  );
+}
 
 function sharingOf(resource: Resource): Fields {
   const words = resource.sharedWith.map((each) => wordFor(each.slice(each.indexOf("/") + 1)));
@@ -59,11 +70,10 @@ export async function exportCatalog(directory: Directory, catalog: Catalog): Pro
   }
 
   function withVariables(fields: Fields, { name }: Resource, where: string): Fields {
-    mapFields(fields, (leaf) => {
-      for (const [, variable = ""] of String(leaf).matchAll(REQUIRED_VARIABLE))
-        if (!out.variables.has(variable)) out.variables.set(variable, { where, fresh: false });
-    });
-    return withoutSecrets(fields, (literal) => {
+    const required = withoutSecretDefaults(fields);
+    for (const [, variable = ""] of JSON.stringify(required).matchAll(REQUIRED_VARIABLE))
+      if (!out.variables.has(variable)) out.variables.set(variable, { where, fresh: false });
+    return withoutSecrets(required, (literal) => {
       const words = `SECRET ${name} ${literal.name}`;
       const variable = variableFor(words.toUpperCase().replace(/[^A-Z\d]+/g, "_"));
       out.variables.set(variable, { where: `${where} ${pathText(literal.path)}`, fresh: true });

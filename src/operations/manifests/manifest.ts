@@ -28,7 +28,7 @@ export const faultText = ({ where, path, message }: Fault): string =>
 export type Report = ReturnType<typeof newReport>;
 
 /** Gathers every fault of an apply, so that the operator sees them all at once. */
-export function newReport() {
+export function newReport(outcome = "Nothing was applied.") {
   const faults: Fault[] = [];
   const warnings: Fault[] = [];
   const lineOf = (manifest: Manifest, path: KeyPath, message: string) => ({
@@ -60,7 +60,7 @@ export function newReport() {
     stopIfFaulty() {
       if (faults.length === 0) return;
       const more = faults.length > MOST_SHOWN ? ["… and more."] : [];
-      throw new Problem([...faults.slice(0, MOST_SHOWN).map(faultText), ...more, "Nothing was applied."].join("\n"));
+      throw new Problem([...new Set(faults.slice(0, MOST_SHOWN).map(faultText)), ...more, outcome].join("\n"));
     },
   };
 }

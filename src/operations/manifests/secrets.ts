@@ -2,6 +2,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import type { KeyPath } from "../../runtime/problem.ts";
 import { isSecretHeader, PROVIDER_KEYS } from "../../tools/connector/manifest.ts";
+import { secretsIn } from "../../tools/mcp/secrets.ts";
 import { type Fields, mapFields, valueAt } from "./leaves.ts";
 
 export const PLACEHOLDER = /\$\{secret:([\w-]{1,40})\}/g;
@@ -15,6 +16,11 @@ const INDIRECT = /(?<!\$)\$\{(env|secret):|\{[{%]/;
 const SCHEME = /^(?:bearer|basic|token) +/i;
 const URL_PASSWORD = /^([a-z][a-z\d+.-]*:\/\/[^/:@]*:)(.+)(?=@[^@]*$)/i;
 const PARAMETER = /((?:[?&]|^--?)([\w.-]+)=)([^&#]+)/g;
+/** Whoever knows the last part of such a URL can post with it. */
+const CHAT_WEBHOOK =
+  /^(https:\/\/(?:hooks\.slack\.com|(?:\w+\.)?discord(?:app)?\.com\/api\/webhooks)\/[^?#]*\/)([^/?#]+)/i;
+/** A shorter one might be found in the wrong place. */
+const SHORTEST_PART = 8;
 const NODE = /^(nodes\.\d+\.)+/;
 
 export interface Slot {
@@ -24,6 +30,8 @@ export interface Slot {
   secret: boolean;
   /** The keys that say where it is sent. */
   sentTo: KeyPath[];
+  /** Set for an MCP server's settings, whose secrets are known by their looks too: the name that this one has. */
+  setting?: string;
 }
 
 const SERVICE = [["baseUrl"], ["url"], ["openapi"], ...PROVIDER_KEYS.map((key) => ["auth", key])];
@@ -32,13 +40,23 @@ const SERVICE = [["baseUrl"], ["url"], ["openapi"], ...PROVIDER_KEYS.map((key) =
 export function slotAt(fields: Fields, path: KeyPath): Slot | undefined {
   const [dotted, name] = [path.join("."), String(path.at(-1))];
   if (CREDENTIAL.test(dotted)) return { form: "whole", secret: true, sentTo: SERVICE };
+  // Some APIs take their key as the username.
+  if (dotted === "auth.username")
+    return { form: "whole", secret: !valueAt(fields, ["auth", "password"]), sentTo: SERVICE };
   if (/^headers\./.test(dotted)) return { form: "whole", secret: isSecretHeader(name), sentTo: SERVICE };
   if (/^triggers\.\d+\.webhook$/.test(dotted)) return { form: "whole", secret: true, sentTo: [] };
-  if (/^env\./.test(dotted)) return { form: isSecretName(name) ? "whole" : "url", secret: true, sentTo: [] };
+  if (/^env\./.test(dotted)) return { form: "url", secret: true, sentTo: [], setting: name };
   if (/^args\.\d+$/.test(dotted)) {
-    const flag = String(valueAt(fields, ["args", Number(name) - 1]));
-    return { form: /^--?[\w-]+$/.test(flag) && isSecretName(flag) ? "whole" : "url", secret: true, sentTo: [] };
+    const flag = /^-[\w-]+$/.exec(String(valueAt(fields, ["args", Number(name) - 1])))?.[0];
+    return {
+      form: "url",
+      secret: true,
+      sentTo: [],
+      setting: (/^-/.test(String(valueAt(fields, path))) ? "" : flag) ?? "",
+    };
   }
+  if (dotted === "url" && /^http/i.test(String(fields.url)))
+    return { form: "url", secret: true, sentTo: [path], setting: "" };
   if (/^(url|openapi|sources\.\d+)$/.test(dotted)) return { form: "url", secret: true, sentTo: [path] };
 
   const node = path.slice(0, (NODE.exec(dotted)?.[0].split(".").length ?? 1) - 1);
@@ -71,15 +89,22 @@ export const withoutSecrets = (fields: Fields, standIn: (literal: Literal) => st
       const scheme = SCHEME.exec(text)?.[0] ?? "";
       return scheme + hide(String(path.at(-1)), text.slice(scheme.length));
     }
-    if (typeof leaf === "number") return leaf;
-    return text
+    const named = text
       .replace(
         URL_PASSWORD,
         (_, start: string, found: string) => start + hide("password", found, percentDecoded(found)),
       )
+      .replace(CHAT_WEBHOOK, (_, start: string, found: string) => start + hide("webhook", found))
       .replace(PARAMETER, (whole, start: string, name: string, found: string) =>
         isSecretName(name) ? start + hide(name, found, percentDecoded(found)) : whole,
       );
+    const { setting } = slot;
+    const others = setting === undefined ? [] : secretsIn(setting, named);
+    const hidden = others.reduce((rest, found) => {
+      const isPlaced = found === rest || (found.length >= SHORTEST_PART && rest.includes(found));
+      return isPlaced ? rest.split(found).join(hide(setting || "key", found)) : rest;
+    }, named);
+    return hidden === text ? leaf : hidden;
   });
 
 /** Gives each name once: `token`, then `token_2`. */

@@ -6,7 +6,7 @@ import { jsonOrText } from "../schema/coerce.ts";
 import { isRecord } from "../schema/schema.ts";
 import { type ListedAction, webUrl } from "./manifest.ts";
 
-const MEGABYTES = 50;
+const MEGABYTES = { operator: 50, others: 20 };
 
 const version = (pattern: RegExp) =>
   z.union([z.string(), z.number().transform(String)]).pipe(z.string().regex(pattern));
@@ -26,7 +26,8 @@ async function read(source: string, compiler: Compiler, outbound: Outbound): Pro
   const checked = webUrl.safeParse(source);
   if (!checked.success) throw new Problem(checked.error.issues.map(({ message }) => message).join("; "));
   const url = new URL(source);
-  const response = await outbound.request({ url, declared: declaredOrigins([source], compiler), megabytes: MEGABYTES });
+  const megabytes = compiler.operator ? MEGABYTES.operator : MEGABYTES.others;
+  const response = await outbound.request({ url, declared: declaredOrigins([source], compiler), megabytes });
   if (response.status !== 200) throw new Problem(`${url.host} answered HTTP ${response.status}.`);
   return response;
 }

@@ -14,7 +14,7 @@ function secretsInUrl({ password, pathname, searchParams }: URL): string[] {
 }
 
 /** Most of a program's settings are plain, and hiding "info" or a folder's path would shred its results. */
-function secretsIn(name: string, value: string): string[] {
+export function secretsIn(name: string, value: string): string[] {
   const inUrl = value.includes("://") && URL.canParse(value) ? secretsInUrl(new URL(value)) : undefined;
   const last = value.replace(/^.* /, "");
   if (SECRET_NAME.test(name) || /\bbearer /i.test(value)) return [value, last, ...(inUrl ?? [])];
