@@ -114,7 +114,7 @@ test("a path that does not exist is named", async () => {
 });
 
 test("up to 50 faults are shown at once", async () => {
-  const skills = Array.from({ length: 80 }, (_, at) => skill(`s${at}`, { owner: "nobody" }));
+  const skills = Array.from({ length: 80 }, (_, at) => skill(`s${at}`, { owner: `nobody${at}` }));
   const shown = (await site.refusal(site.apply([org(), ...skills]))).split("\n");
   expect(shown.slice(49)).toEqual([expect.stringContaining("nobody"), "… and more.", "Nothing was applied."]);
 });

@@ -66,7 +66,8 @@ export async function openSite(extraEnv = {}) {
     dump: async () => JSON.stringify(await Promise.all((await collections()).map((each) => each.find().toArray()))),
     /** Far cheaper than a new database with its indexes. */
     async empty() {
-      await Promise.all((await collections()).map((each) => each.deleteMany({ _id: { $ne: "format" } })));
+      const data = (await collections()).filter(({ collectionName }) => collectionName !== "meta");
+      await Promise.all(data.map((each) => each.deleteMany()));
       await rm(folder, { recursive: true, force: true });
     },
     async close() {

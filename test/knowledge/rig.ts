@@ -83,7 +83,8 @@ export function useLibrary() {
   afterEach(async () => {
     for (const close of closers.splice(0)) await close();
     await rig.bot.runner.idle();
-    await Promise.all((await storage.db.collections()).map((each) => each.deleteMany({ _id: { $ne: "format" } })));
+    const data = (await storage.db.collections()).filter(({ collectionName }) => collectionName !== "meta");
+    await Promise.all(data.map((each) => each.deleteMany()));
     await rm(folder, { recursive: true, force: true });
   });
   afterAll(() => Promise.all([outbound.close(), storage.close()]));

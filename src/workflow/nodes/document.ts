@@ -5,7 +5,7 @@ import { DOCUMENT_MEGABYTES } from "../../tools/document/read.ts";
 import { documentIn } from "../../tools/document/response.ts";
 import { defineNode } from "../node.ts";
 import { text } from "../template/schema.ts";
-import { filledUrl, givenUrl, reachOf } from "./http/url.ts";
+import { filledUrl, givenUrl, hostOf, reachOf } from "./http/url.ts";
 
 export const documentNode = defineNode({
   type: "DOCUMENT",
@@ -13,6 +13,7 @@ export const documentNode = defineNode({
   keys: z.strictObject({ url: text }),
   timeout: 120_000,
   compile: (keys, compiler) => ({ ...keys, ...reachOf(keys.url, compiler) }),
+  target: (config) => hostOf(config),
   async run({ config, render, services, signal }) {
     const url = config.origin ? filledUrl(config.url, render) : givenUrl(config.url, render);
     const { declared } = config;

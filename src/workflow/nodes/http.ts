@@ -11,7 +11,7 @@ import { variablesIn } from "../template/schema.ts";
 import { type HttpConfig, httpKeys, requestOf } from "./http/request.ts";
 import { outputOf } from "./http/response.ts";
 import { secretsIn } from "./http/secrets.ts";
-import { reachOf } from "./http/url.ts";
+import { hostOf, reachOf } from "./http/url.ts";
 
 const isRead = (method: string): boolean => method === "GET" || method === "HEAD";
 
@@ -35,6 +35,7 @@ export const httpNode = defineNode({
     if (reach.origin || !secret) return { ...keys, ...reach };
     throw new Problem("this header may be a secret, so `url` must spell out its host", { path: ["headers", secret] });
   },
+  target: (config) => `${config.method} ${hostOf(config)}`,
   async run({ config, scope, render, services, write, signal }) {
     const request = requestOf(config, render);
     const scrub = scrubberOf(secretsIn(request.url, request.headers, JSON.stringify([config.url, config.query])));

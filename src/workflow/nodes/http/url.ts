@@ -34,6 +34,9 @@ export function reachOf(url: Text, compiler: Compiler): Reach {
   return { origin, declared: declaredOrigins(origin ? [origin] : [], compiler) };
 }
 
+/** For the audit log. */
+export const hostOf = ({ origin }: Reach): string => (origin ? new URL(origin).host : "a URL from the run's data");
+
 /** A URL whose values each stay within their own path segment or query value. */
 export function filledUrl(url: Text, render: Renderer): URL {
   const filled = render.text(url, { escape: (text) => percentEncode(text) || EMPTY }).trim();
