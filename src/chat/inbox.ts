@@ -2,7 +2,6 @@ import { Busy } from "../durable/queue.ts";
 import type { Runner } from "../durable/runner.ts";
 import type { ActionEvent, ChatEvent, Inbox, MessageEvent } from "../messaging/port.ts";
 import { STOP, stopButton } from "../messaging/turn-cards.ts";
-import type { Secrets } from "../runtime/secrets.ts";
 import { commandIn } from "./commands/parse.ts";
 import { commands } from "./commands/registry.ts";
 import { openIntake } from "./intake.ts";
@@ -15,8 +14,8 @@ import { conversationAt, runIdOf } from "./turns.ts";
 const SAYS_STOP = /^(stop|cancel)[.!]*$/i;
 
 /** Decides what each event becomes: a turn, a command, a refusal or nothing. */
-export function openInbox(services: Omit<Chat, "retryTurn">, runner: Runner, secrets: Secrets): Inbox {
-  const { chat, submitTurn, submitInteraction, submitRefusal } = openIntake(services, runner, secrets);
+export function openInbox(services: Omit<Chat, "retryTurn">, runner: Runner): Inbox {
+  const { chat, submitTurn, submitInteraction, submitRefusal } = openIntake(services, runner);
   const lastTurnOf = ({ place, account }: MessageEvent) =>
     runner.latest({ lane: conversationAt(place), actor: account });
 

@@ -1,7 +1,6 @@
 import type { RunContext, Runner, Submission } from "../durable/runner.ts";
 import { type ChatEvent, Undeliverable } from "../messaging/port.ts";
 import { idOf } from "../runtime/ids.ts";
-import type { Secrets } from "../runtime/secrets.ts";
 import { fatesAmong, noteOn, wasRefused } from "../tools/write.ts";
 import { sayBusy } from "./busy.ts";
 import { interact } from "./interaction.ts";
@@ -13,8 +12,9 @@ import { conversationAt, runIdOf, type Turn } from "./turns.ts";
 const TURN = "turn";
 
 /** The kinds of durable run that an event can become. Each is stored under a key that every delivery of it shares. */
-export function openIntake(services: Omit<Chat, "retryTurn">, runner: Runner, secrets: Secrets) {
+export function openIntake(services: Omit<Chat, "retryTurn">, runner: Runner) {
   const chat = { ...services, retryTurn };
+  const { secrets } = chat;
 
   function define<Event extends ChatEvent>(
     kind: string,

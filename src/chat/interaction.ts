@@ -55,7 +55,8 @@ async function reply(chat: Chat, event: ChatEvent, run: RunContext, act: (run: R
     const button = await offerForm(chat, event, outcome, run);
     return button && tellPrivately(chat, event, button, NO_DM, run);
   }
-  const { replace, ...card } = outcome;
+  const { replace, sealed, ...kept } = outcome;
+  const card = sealed ? { ...kept, text: chat.secrets.open(kept.text) } : kept;
   const replacing = { journal: journal.within("replaced"), signal };
   if (replace && (await delivered(chat.messenger.respond(event, card, replacing, true)))) return;
   await tellPrivately(chat, event, card, NO_DM, run);

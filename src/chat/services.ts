@@ -10,11 +10,14 @@ import type { Rates } from "../ledger/rates.ts";
 import type { Messenger } from "../messaging/messenger.ts";
 import type { RequestAccess } from "../operations/access.ts";
 import type { Authoring } from "../operations/authoring/authoring.ts";
+import type { Vocabulary } from "../operations/builder/reference.ts";
 import type { Oversight } from "../operations/oversight.ts";
 import type { People } from "../operations/people/people.ts";
 import type { RunOperations } from "../operations/runs.ts";
 import type { Selections } from "../operations/selection.ts";
+import type { Sessions } from "../operations/sessions.ts";
 import type { Log } from "../runtime/log.ts";
+import type { Secrets } from "../runtime/secrets.ts";
 import type { Knowledge } from "../tools/knowledge/knowledge.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { WorkflowRuns } from "../workflow/runs.ts";
@@ -39,6 +42,10 @@ export interface Chat {
   runOperations: RunOperations;
   requestAccess: RequestAccess;
   authoring: Authoring;
+  /** What manifests are made of, for the builder's reference. */
+  vocabulary: Vocabulary;
+  sessions: Sessions;
+  secrets: Secrets;
   people: People;
   oversight: Oversight;
   audit: Audit;

@@ -8,6 +8,7 @@ import { openMarks } from "../chat/marks.ts";
 import { openSummaries } from "../chat/summaries.ts";
 import { openTurns } from "../chat/turns.ts";
 import { openReplicas } from "../durable/replicas.ts";
+import { consoleRoutes } from "../http/console/services.ts";
 import { oauthRoutes } from "../http/oauth.ts";
 import { runRoutes } from "../http/runs.ts";
 import { identifier } from "../identity/asker.ts";
@@ -24,11 +25,13 @@ import { openPeople } from "../operations/people/people.ts";
 import { retention } from "../operations/retention.ts";
 import { runOperations } from "../operations/runs.ts";
 import { openSelections } from "../operations/selection.ts";
+import { consoleUrl, openSessions } from "../operations/sessions.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
 import { openConnections } from "../tools/personal/connections.ts";
 import { workflowRuns } from "../workflow/runs.ts";
 import type { Core } from "./core.ts";
+import { packagePath } from "./package-path.ts";
 
 /** Wires turns, approvals and workflows, and returns the three ways in: from chat, by HTTP and from the clock. */
 export async function openServices(
@@ -75,6 +78,9 @@ export async function openServices(
     summaries,
     knowledge,
     authoring,
+    vocabulary: { kinds: kits.kinds, types: kits.forNodes.types },
+    sessions: await openSessions(operating, consoleUrl(config)),
+    secrets: storage.secrets,
     people,
     runs,
     runOperations: runOperations(runs, approvals),
@@ -90,9 +96,19 @@ export async function openServices(
       runs.start({ id, workflow: ownersStub(workflow), inputs, trigger: "schedule" }),
     );
 
+  const forConsole = {
+    ...chat,
+    types: forNodes.types,
+    builtins,
+    mcp: kits.mcp,
+    assets: packagePath("dist", "console"),
+  };
+
   return {
-    inbox: { ...openInbox(chat, runner, storage.secrets), marks },
-    api: runRoutes({ runs, catalog, directory, apiToken: config.apiToken }).route("/", oauthRoutes(connections)),
+    inbox: { ...openInbox(chat, runner), marks },
+    api: runRoutes({ runs, catalog, directory, apiToken: config.apiToken })
+      .route("/", oauthRoutes(connections))
+      .route("/", consoleRoutes(forConsole)),
     jobs: {
       sweep: { each: () => runner.sweep() },
       heartbeat: replicas.heartbeat,

@@ -4,7 +4,7 @@ import { openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 
 /** How many of each one sender, or for `listened` one channel, gets in a minute. */
-export const PER_MINUTE = { questions: 20, commands: 60, listened: 10 } as const;
+export const PER_MINUTE = { questions: 20, commands: 60, listened: 10, console: 600 } as const;
 const KEPT_SECONDS = 600;
 
 /** `just over` is said of one event a minute, so that a flood is not answered with another. */

@@ -11,6 +11,8 @@ import { OutcomeUnknown } from "./tool.ts";
 export const LONGEST_SHOWN = 20_000;
 /** Characters that draw nothing or reorder their neighbours, with which a card could say one thing and mean another. */
 const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}]|`(?=``)/gu;
+/** The same for a plain text, in which JSON has not spelled out the control characters. */
+const UNPRINTED = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 export interface Shown {
   /** Such as "tickets: closeTicket". */
@@ -24,8 +26,12 @@ const escaped = (text: string) =>
 /** The exact arguments, as JSON. */
 export const argumentsText = (args: unknown): string => JSON.stringify(args ?? {}, null, 2).replace(INVISIBLE, escaped);
 
-export const describe = ({ action, args }: Shown): string =>
-  `${inlineCode(action)}\n${codeBlock(shorten(argumentsText(args), LONGEST_SHOWN), "json")}`;
+/** Arguments that are one text, such as a manifest, are shown line by line. */
+export function describe({ action, args }: Shown): string {
+  const [text, language] =
+    typeof args === "string" ? [args.replace(UNPRINTED, escaped), ""] : [argumentsText(args), "json"];
+  return `${inlineCode(action)}\n${codeBlock(shorten(text, LONGEST_SHOWN), language)}`;
+}
 
 /** "bob rejected it: not today", for a model or an error. */
 export function refusalIn({ status, votes }: Decision): string {

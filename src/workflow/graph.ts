@@ -23,6 +23,8 @@ export const ERROR_EXIT = "error";
 
 /** What a node came to. It is stored under the node's key. */
 export interface NodeResult {
+  /** How long it took, pauses included. */
+  ms?: number;
   /** Undefined for the normal exit. */
   exit?: string;
   output?: unknown;

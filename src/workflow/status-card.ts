@@ -17,7 +17,13 @@ const HEADLINES: Record<RunStatus, string> = {
   rejected: "was rejected",
   cancelled: "was cancelled",
 };
-const TRIGGERS = { chat: "someone", schedule: "its schedule", webhook: "its webhook", api: "the API" };
+const TRIGGERS = {
+  chat: "someone",
+  console: "someone",
+  schedule: "its schedule",
+  webhook: "its webhook",
+  api: "the API",
+};
 
 /** The top-level nodes that have started, oldest first. One without a result is at work. */
 export type Progress = Map<string, NodeResult | undefined>;

@@ -23,8 +23,10 @@ export async function openVoice(
   const { messenger, approvals, confide } = services;
   const { id, journal, signal } = run;
   const { starter, workflow } = input;
-  const place: Address | undefined = starter?.place ?? (channel && messenger.find(channel) ? { channel } : undefined);
   const dm = starter && { account: starter.account };
+  // A run that is started in the console has no channel.
+  const origin = starter?.place.channel ? starter.place : dm;
+  const place: Address | undefined = origin ?? (channel && messenger.find(channel) ? { channel } : undefined);
   const replyAt = (to: Address | undefined, key: string) =>
     to && openReply(messenger, to, { journal: journal.within(key), signal });
   let status = workflow.private ? undefined : replyAt(place, "status");
@@ -55,7 +57,7 @@ export async function openVoice(
   journal.beforeLetGo(async () => void (await settle(statusCard(id, input, "waiting", details()))));
 
   async function speak(text: string, sending: Sending) {
-    if (concealed && starter) return confide(starter, workflow.name, text, sending);
+    if (concealed && starter?.place.channel) return confide(starter, workflow.name, text, sending);
     if (!place)
       throw new Problem(
         channel ? `Deputy is not connected to ${channel}` : "the workflow has no `channel` to speak in",

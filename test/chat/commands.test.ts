@@ -36,7 +36,7 @@ onPlatforms("commands", manifests, (world) => {
 
   test("a picker offers the visible agents, and turns into the reply", async () => {
     const picker = await world.command("bob", "select");
-    expect(picker.choices).toEqual(["Auto", "finance", "night shift", "support", "triage"]);
+    expect(picker.choices).toEqual(["Auto", "builder", "finance", "night shift", "support", "triage"]);
     world.chat.pick("bob", picker, "finance");
     expect(await world.privately("bob", "**finance** answers you")).toMatchObject({ id: picker.id, choices: [] });
     expect(await answerer("bob")).toBe("finance");

@@ -21,8 +21,11 @@ export interface Asking {
   fault?: string;
 }
 
-/** A private reply. With `replace` it takes the place of the card that was used. */
-export type Outcome = (Card & { replace?: boolean }) | Asking;
+/**
+ * A private reply. With `replace` it takes the place of the card that was used. It is journaled, so a text that holds
+ * a secret comes `sealed`.
+ */
+export type Outcome = (Card & { replace?: boolean; sealed?: boolean }) | Asking;
 
 /** A subcommand of `/agent`. Its reply, or the `Problem` that it throws, is shown to the asker alone. */
 export interface Command extends CommandSpec {

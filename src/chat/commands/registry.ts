@@ -8,6 +8,7 @@ import { audit, EXPORT_AUDIT, exportAudit } from "./audit.ts";
 import { authoringActions, authoringCommands } from "./authoring/all.ts";
 import type { Action, Command } from "./command.ts";
 import { connectionActions, connections } from "./connections.ts";
+import { openConsole } from "./console.ts";
 import { askAgain, sources } from "./control.ts";
 import { OPEN_FORM, openForm } from "./form.ts";
 import { list } from "./list.ts";
@@ -44,6 +45,7 @@ export const commands: Command[] = [
   runs,
   approvals,
   connections,
+  openConsole,
   ...authoringCommands,
   usage,
   ...peopleCommands,

@@ -14,6 +14,7 @@ import { metaTool } from "./meta-tool.ts";
 import { createPool, POOL_LIMITS, type PoolLimits } from "./pool.ts";
 import type { McpSpec } from "./spec.ts";
 import { survey } from "./survey.ts";
+import type { McpTool } from "./tool-list.ts";
 
 /** The most servers that a turn looks into before the model has asked for anything. */
 const MOST_OPENED = 24;
@@ -27,6 +28,8 @@ export interface McpServers extends Toolkit<McpSpec> {
   warm(stub: Stub, spec: McpSpec): Promise<void>;
   /** How many tools a server with shared credentials lists. A `Problem` says why it does not. */
   countTools(stub: Stub, spec: McpSpec): Promise<number>;
+  /** What a server with shared credentials last listed. It never waits for the server. */
+  knownTools(stub: Stub, spec: McpSpec): Promise<McpTool[]>;
   /** Ends every session, and with it each program that was started. */
   close(): Promise<void>;
 }
@@ -70,6 +73,8 @@ export async function mcpServers({ outbound, storage, log, limits = POOL_LIMITS 
     async warm(stub, spec) {
       if (!spec.personal) await lists.expected({ id: stub.revision, stub, spec });
     },
+    knownTools: async (stub, spec) =>
+      spec.personal ? [] : ((await lists.known({ id: stub.revision, stub, spec }))?.tools ?? []),
     countTools: async (stub, spec) => (await lists.current({ id: stub.revision, stub, spec })).tools.length,
     close() {
       lists.close();
