@@ -26,16 +26,20 @@ export async function notice(lease: Lease | undefined, signals: number): Promise
   if (!lease.execution.signal.aborted) lease.run.signals = Math.max(lease.run.signals, signals);
 }
 
+/** Looks for signals that other processes have sent, such as a click on Stop. */
+export async function noticeAll(runs: Runs, leases: Map<string, Lease>): Promise<void> {
+  if (leases.size === 0) return;
+  const signalled = await runs.signalled([...leases.keys()]);
+  await Promise.all(signalled.map(({ _id, signals }) => notice(leases.get(_id), signals)));
+}
+
 /** Renews all of this process's leases at once, and stops the executions that have lost theirs. */
 export async function renewLeases(runs: Runs, leases: Lease[]): Promise<void> {
   if (leases.length === 0) return;
   const kept = new Map((await runs.renew(leases.map(({ run }) => run._id))).map((run) => [run._id, run]));
-  await Promise.all(
-    leases.map((lease) => {
-      const run = kept.get(lease.run._id);
-      if (run?.starts !== lease.run.starts) return lose(lease);
-      holdUntil(lease, run.dueAt);
-      return notice(lease, run.signals);
-    }),
-  );
+  for (const lease of leases) {
+    const run = kept.get(lease.run._id);
+    if (run?.starts === lease.run.starts) holdUntil(lease, run.dueAt);
+    else lose(lease);
+  }
 }

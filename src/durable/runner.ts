@@ -3,7 +3,7 @@ import type { Storage } from "../runtime/storage.ts";
 import { openEntries } from "./entries.ts";
 import { beginExecution } from "./execution.ts";
 import { decode, encode, type Journal, type JournalAddress, journalOf } from "./journal.ts";
-import { holdUntil, type Lease, notice, renewLeases } from "./leases.ts";
+import { holdUntil, type Lease, notice, noticeAll, renewLeases } from "./leases.ts";
 import { type Limits, queueOf } from "./queue.ts";
 import type { Run } from "./run.ts";
 import { openRuns } from "./runs.ts";
@@ -143,10 +143,14 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
       if (run) await Promise.all([notice(leases.get(runId), run.signals), queue.wake(run)]);
     },
 
-    /** Takes up runs that are ready, whose process has died or whose wait is over. Every process sweeps. */
+    /**
+     * Takes up runs that are ready, whose process has died or whose wait is over, and tells those in hand of signals
+     * from elsewhere. Every process sweeps.
+     */
     async sweep(kinds = [...handlers.keys()]): Promise<void> {
       if (stopped) return;
-      await Promise.all((await runs.due(kinds)).map(attend));
+      const [due] = await Promise.all([runs.due(kinds), noticeAll(runs, leases)]);
+      await Promise.all(due.map(attend));
       await queue.fill(kinds);
     },
 

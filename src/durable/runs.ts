@@ -109,9 +109,15 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
     async renew(ids: string[]) {
       const held = { _id: { $in: ids }, owner };
       await raw.updateMany(held, { $set: { dueAt: leaseEnd() } }, DURABLY);
-      const projection = { signals: 1, starts: 1, dueAt: 1 };
+      const projection = { starts: 1, dueAt: 1 };
       return raw.find<Pick<Run, "_id" | keyof typeof projection>>(held, { projection }).toArray();
     },
+
+    /** Those of these runs that have ever been signalled, which few are. */
+    signalled: (ids: string[]) =>
+      raw
+        .find<Pick<Run, "_id" | "signals">>({ _id: { $in: ids }, signals: { $gt: 0 } }, { projection: { signals: 1 } })
+        .toArray(),
 
     handOver: (run: Run) => change(mine(run), READY),
     /** Ends a lease after a crash, with a pause that doubles each time. */

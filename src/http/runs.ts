@@ -7,7 +7,6 @@ import { Busy } from "../durable/queue.ts";
 import type { Directory } from "../identity/directory.ts";
 import { idOf, nameKey, newId } from "../runtime/ids.ts";
 import { messageOf, Problem, pathText, problemsIn } from "../runtime/problem.ts";
-import { sameSecret } from "../runtime/secrets.ts";
 import { checkFields } from "../workflow/fields.ts";
 import { ERROR_EXIT, type NodeResult } from "../workflow/graph.ts";
 import { WORKFLOW, type WorkflowSpec } from "../workflow/kind.ts";
@@ -15,6 +14,7 @@ import { LIMITS, megabytes } from "../workflow/limits.ts";
 import { reasonFor } from "../workflow/run-graph.ts";
 import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import { deliveryKey, inputsFrom, isAuthentic } from "../workflow/triggers/webhook.ts";
+import { requireToken } from "./server.ts";
 
 const LONGEST_WAIT_MS = 60_000;
 const RETRY_AFTER_SECONDS = 60;
@@ -85,11 +85,7 @@ export function runRoutes({ runs, catalog, directory, apiToken }: Services): Hon
   }
 
   const api = new Hono()
-    .use(async (c, next) => {
-      const [, token = ""] = /^bearer +(.+)$/i.exec(c.req.header("authorization") ?? "") ?? [];
-      if (apiToken && sameSecret(token, apiToken)) return next();
-      return c.json({ error: "Send DEPUTY_API_TOKEN as a bearer token." }, 401, { "www-authenticate": "Bearer" });
-    })
+    .use(requireToken("DEPUTY_API_TOKEN", apiToken))
     .post("/orgs/:org/workflows/:name/runs", async (c) => {
       const bytes = await bodyOf(c, LIMITS.inputs);
       if (!bytes) return tooLarge(c, LIMITS.inputs);

@@ -252,7 +252,7 @@ describe("a wait", () => {
       const id = await one.start();
       await sleep(50);
       await (whose === "this" ? one : await replica(handle, one.kind)).signal({ runId: id, key: "vote" }, "yes");
-      await until("the vote", () => got.length);
+      await until("the vote", async () => (whose === "another" && (await one.sweep())) || got.length);
       slow.open();
       await reaches(id, "done");
       expect((await runOf(id)).starts).toBe(1);

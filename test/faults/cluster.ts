@@ -1,6 +1,6 @@
 // Three `deputy start` processes on a replica set of three, with Slack, Discord, a model and an API around them.
 import { mkdir, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { MongoMemoryReplSet } from "mongodb-memory-server";
 import { mongo } from "mongoose";
 import { onTestFinished } from "vitest";
@@ -12,8 +12,6 @@ import { startModel } from "../support/model.ts";
 import { startSlack } from "../support/slack.ts";
 
 export const TOKEN = "a-token-for-the-fault-run";
-/** A folder for each test, since the next would overwrite them. */
-const logsFor = ({ task }) => join(".deputy/faults", basename(task.file.name, ".run.ts"));
 /** Slack sends an event again at once, after a minute and after five. */
 const SLACK_RETRIES_MS = [0, 60_000, 300_000];
 
@@ -30,8 +28,12 @@ async function startReplicaSet() {
 }
 
 /** One process, and each that takes its place. `healthy` is false while a fault has it. */
-async function replicaOn({ env, get, start }, name) {
+async function replicaOn({ env, get, start }, name, logs) {
   const lives = [];
+  await mkdir(logs, { recursive: true });
+  const saveLog = () =>
+    writeFile(join(logs, `${name}.log`), lives.map(({ said }) => said.stdout + said.stderr).join(""));
+  const saving = setInterval(saveLog, 5000);
   const replica = {
     name,
     url: `http://127.0.0.1:${env.PORT}`,
@@ -60,16 +62,16 @@ async function replicaOn({ env, get, start }, name) {
       return life.stop(signal);
     },
   };
-  onTestFinished(async (context) => {
+  onTestFinished(async () => {
+    clearInterval(saving);
     if (lives.length > 0) await replica.signal("SIGKILL");
-    await mkdir(logsFor(context), { recursive: true });
-    await writeFile(join(logsFor(context), `${name}.log`), lives.map(({ said }) => said.stdout + said.stderr).join(""));
+    await saveLog();
   });
   return replica;
 }
 
-/** Everything listens on loopback, and ends with the current test. `api.handle` answers for the API. */
-export async function startCluster(manifests) {
+/** Everything listens on loopback, and ends with the current test. The replicas' logs go to `.deputy/<title>`. */
+export async function startCluster(title, manifests) {
   const { machine, remove } = await install();
   onTestFinished(remove);
   const api = { handle: (_request, _response) => ({}) };
@@ -97,7 +99,7 @@ export async function startCluster(manifests) {
   for (const name of ["a", "b", "c"]) {
     const place = await machine(env);
     await writeFile(join(place.cwd, "all.json"), JSON.stringify(manifests(cluster)));
-    replicas.push(await replicaOn(place, name));
+    replicas.push(await replicaOn(place, name, join(".deputy", title)));
   }
   await Promise.all(replicas.map((replica) => replica.start()));
   return { ...cluster, replicas };

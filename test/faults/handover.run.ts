@@ -6,7 +6,7 @@ import { startCluster } from "./cluster.ts";
 const TURNS = 30;
 
 test("SIGTERM hands every turn to the replica that is left, without waiting for a lease or a lock", async () => {
-  const { db, slack, model, replicas } = await startCluster((cluster) => [acme(cluster)]);
+  const { db, slack, model, replicas } = await startCluster("handover", (cluster) => [acme(cluster)]);
   const runs = db.collection("runs");
   let answer;
   const held = new Promise((resolve) => (answer = resolve));
