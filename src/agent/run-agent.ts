@@ -10,6 +10,7 @@ import type { Call, Tool } from "../tools/tool.ts";
 import { type ShowPlan, sharedChecklist } from "./checklist.ts";
 import type { Delegate } from "./delegation.ts";
 import type { AgentSpec, Settings } from "./kind.ts";
+import { countLacking, noteOnLacking, withCaveat } from "./lacking.ts";
 import { writesOnce } from "./plan/writes.ts";
 import { promptFor } from "./prompt.ts";
 import { react, type Said } from "./react.ts";
@@ -63,6 +64,7 @@ export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task):
   const { engine, toolMode, skillMode, maxSteps, maxReplans, timeout, model: modelName } = settings;
   const screen = engine === "dag" ? writesOnce(journal, behalf) : behalf.screen;
   const checklist = sharedChecklist(behalf.showPlan);
+  const lacking = countLacking(agent, visible);
 
   const delegate: Delegate = async (specialist, question, { journal, signal }) => {
     const { name } = specialist;
@@ -81,6 +83,7 @@ export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task):
   async function equip(question: string, journal: Journal, signal: AbortSignal) {
     const wishes = { question, toolMode, skillMode, readOnly };
     const offers = await resolveTools(services, { visible, open, keyFor, agent, delegate, ...wishes });
+    if (lacking > 0) offers.push(noteOnLacking(lacking));
     const tools = screened([...offers.flatMap((offer) => offer.tools), ...(task.tools ?? [])], screen);
     return { offers, loop: { ...behalf, model, modelName, log, tools, maxSteps, given, journal, signal } };
   }
@@ -104,6 +107,7 @@ export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task):
         })
       : react(promptFor(conversation, offers), speaking));
     const answer = review?.(said.answer, said.results);
-    return answer === undefined ? said : { ...said, answer, everything: answer };
+    const reviewed = answer === undefined ? said : { ...said, answer, everything: answer };
+    return lacking > 0 ? withCaveat(reviewed) : reviewed;
   });
 }

@@ -80,7 +80,10 @@ onPlatforms(
         "ORIGINAL-QUESTION",
       );
       const last = world.model.requests.at(-1);
-      expect(last.results).toEqual(["support", "finance"].map((name) => `${name} says: Error: There is no tool`));
+      expect(last.results).toEqual([
+        expect.stringMatching(/^support says: Error: There is no tool\n\n_Some of .* not available to you.*_$/),
+        "finance says: Error: There is no tool",
+      ]);
       expect(last.raw).not.toMatch(/PERSONA-|THINKING-ALOUD/);
       expect(started.get("finance").tools).toContain("billing__getTicket");
       expect(started.get("support").raw).not.toMatch(/ORIGINAL-QUESTION|billing/);

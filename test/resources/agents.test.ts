@@ -54,7 +54,7 @@ onPlatforms(
     test("that is grounded says that nothing supports it when the asker sees none of its knowledge bases", async () => {
       await world.command("carol", "select", "paymaster");
       const [answer] = await world.ask("carol", () => ({ text: "You get 90 days [1]." }));
-      expect(answer).toMatch(/Nothing that I found.*You get 90 days\.$/s);
+      expect(answer).toMatch(/Nothing that I found.*You get 90 days\..*not available to you/s);
     });
 
     test("in direct mode tells a database's tool from an MCP server's of the same name", async () => {
