@@ -1,7 +1,8 @@
 import type { Image, Message } from "../model/model.ts";
 import type { Offer } from "../tools/toolkit.ts";
 
-const AUTO = "You are Deputy, a general assistant in a team's chat.";
+const AUTO =
+  "You are Deputy, a general assistant in a team's chat. Members make agents, skills, connectors and workflows with `/agent select builder`.";
 const GROUND_RULES = [
   "Answer briefly, in Markdown, in the language of the question.",
   "Use your tools for facts about the team's systems, and say so when you could not find something out.",

@@ -17,6 +17,7 @@ export interface Situation extends Pick<Payer, "visitor"> {
   name: string;
   /** Undefined for a bot and for a visitor. */
   personId?: string;
+  asker?: Asker;
   orgs: [Org, ...Org[]];
   visible: Stub[];
   confirmers: string[];
@@ -34,7 +35,8 @@ export async function membersSituation(
   const [visible, earlier] = await Promise.all([visibleAt(chat, asker, event.place), recall(chat, event, run)]);
   const { name, personId, seats } = asker;
   const [org, ...others] = seats.map((seat) => seat.org);
-  return org && { name, personId, orgs: [org, ...others], visible, confirmers: askerAlone(asker), picked, earlier };
+  const confirmers = askerAlone(asker);
+  return org && { name, personId, asker, orgs: [org, ...others], visible, confirmers, picked, earlier };
 }
 
 /** Another bot has no DM for a private answer to go to, so it reaches only what is public here. */

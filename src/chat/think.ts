@@ -1,11 +1,12 @@
 import type { AgentSpec, Settings } from "../agent/kind.ts";
-import { type OnBehalf, runAgent } from "../agent/run-agent.ts";
+import { type OnBehalf, runAgent, type Task } from "../agent/run-agent.ts";
 import type { Stub } from "../catalog/stub.ts";
 import type { RunContext } from "../durable/runner.ts";
 import type { Answer } from "../messaging/answer.ts";
 import { shorten } from "../messaging/markdown/escape.ts";
 import type { MessageEvent } from "../messaging/port.ts";
 import { metered } from "../model/metered.ts";
+import { BUILDER, withBuilder } from "../operations/builder/stub.ts";
 import { agentInEffect } from "../operations/selection.ts";
 import { Problem } from "../runtime/problem.ts";
 import { recorder } from "../tools/audited.ts";
@@ -42,7 +43,7 @@ export async function think(
   answer: Answer,
   run: RunContext,
 ): Promise<Thought> {
-  const { name, personId, visitor, orgs, visible, confirmers, picked, earlier } = situation;
+  const { name, personId, asker, visitor, orgs, visible, confirmers, picked, earlier } = situation;
   const { journal, signal, log } = run;
   if (event.text.length > LONGEST_QUESTION && !event.bot) {
     throw new Problem(
@@ -56,12 +57,13 @@ export async function think(
     return chat.catalog.revisions.read<Spec>(stub.revision);
   }
 
+  const choices = asker ? withBuilder(visible) : visible;
   // A turn that is resumed keeps its agent, and does not take what was said since, its own words included, for history.
   const { agentId, horizon } = await journal.step(START, () => ({
-    agentId: agentInEffect(picked, orgs, event.place.channel, visible)?.id,
+    agentId: agentInEffect(picked, orgs, event.place.channel, choices)?.id,
     horizon: event.retry ? event.at : (earlier.lines.at(-1)?.at ?? 0),
   }));
-  const agent = visible.find(({ id }) => id === agentId);
+  const agent = choices.find(({ id }) => id === agentId);
   if (agentId && !agent) throw new Problem("The agent that was answering is no longer available.");
 
   // In a DM, the agent's org pays if the asker is in it.
@@ -72,7 +74,11 @@ export async function think(
   const history = historyOf({ ...earlier, lines }, event, room);
   if (history.private || event.retry?.private) await answer.conceal();
 
-  const spec = agent && (await open<AgentSpec>(agent));
+  const builder =
+    asker && agent === BUILDER
+      ? await (await import("./builder.ts")).openBuilder(chat, asker, event, answer)
+      : undefined;
+  const spec = builder?.spec ?? (agent && (await open<AgentSpec>(agent)));
   const { missing } = model;
   if (missing) {
     const stubs = visible.filter(({ id }) => spec?.bindings.includes(id) ?? true);
@@ -103,7 +109,7 @@ export async function think(
   const words =
     shorten(event.text, LONGEST_QUESTION) || "(They wrote no word with this. Help with what you were shown.)";
   const auto: Settings = orgs[0].auto;
-  const said = await runAgent({ ...chat.agents, model, log }, behalf, {
+  const task: Task = {
     as: spec ? { agent: spec } : { auto },
     question: [words, ...(event.retry?.notes ?? [])].join("\n\n"),
     images,
@@ -113,6 +119,11 @@ export async function think(
     journal: journal.within("think"),
     signal,
     onText: answer.write,
-  });
-  return { text: said.everything, afterwards: history.crowded ? thread.condense : undefined };
+  };
+  const said = await runAgent({ ...chat.agents, model, log }, behalf, builder?.equip(task, behalf) ?? task);
+  async function afterwards() {
+    await builder?.follow(run.id);
+    if (history.crowded) await thread.condense();
+  }
+  return { text: said.everything, afterwards };
 }

@@ -1,6 +1,7 @@
 import { agentKind } from "../../agent/kind.ts";
 import { nounOf } from "../../catalog/kind.ts";
 import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
+import { withBuilder } from "../../operations/builder/stub.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { KNOWLEDGE_BASE } from "../../tools/knowledge/kind.ts";
 import { reportLine } from "../../tools/knowledge/report.ts";
@@ -31,9 +32,8 @@ export const list: Command = {
     if (!kind)
       throw new Problem(`I can't list ${inlineCode(shorten(typed, 50))}. Try ${kinds.map(pluralOf).join(", ")}.`);
     const { chat, asker, place } = request;
-    const stubs = (await visibleAt(chat, asker, await chat.messenger.withAudience(place, signal))).filter(
-      (stub) => stub.kind === kind,
-    );
+    const visible = await visibleAt(chat, asker, await chat.messenger.withAudience(place, signal));
+    const stubs = withBuilder(visible).filter((stub) => stub.kind === kind);
     if (stubs.length === 0) return { text: `You have no ${pluralOf(kind)} here.` };
 
     const current = await currentAgent(request);

@@ -2,6 +2,7 @@ import { agentKind } from "../../agent/kind.ts";
 import type { Stub } from "../../catalog/stub.ts";
 import { type Card, type Choice, MAX_CHOICES } from "../../messaging/card.ts";
 import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
+import { BUILDER, withBuilder } from "../../operations/builder/stub.ts";
 import { AUTO, agentInEffect, type Scope } from "../../operations/selection.ts";
 import { nameKey } from "../../runtime/ids.ts";
 import { didYouMean, Problem } from "../../runtime/problem.ts";
@@ -10,7 +11,11 @@ import type { Action, Command, Request } from "./command.ts";
 
 export const SELECT = "select";
 
-const agentsFor = async ({ visible }: Request) => (await visible()).filter(({ kind }) => kind === agentKind.name);
+const LEAVING = "`/agent select auto` leaves it.";
+const BY_DM = "It replies by DM, and is then selected there too. `/agent select auto` leaves it, in each place.";
+
+const agentsFor = async ({ visible }: Request) =>
+  withBuilder(await visible()).filter(({ kind }) => kind === agentKind.name);
 
 const choicesAmong = (agents: Stub[], valueFor: (agent: Stub) => string): Choice[] => [
   { label: "Auto", value: AUTO, description: "Uses all that you can see, and delegates" },
@@ -22,9 +27,10 @@ const choicesAmong = (agents: Stub[], valueFor: (agent: Stub) => string): Choice
 ];
 
 /** The agent that would answer the asker here. Undefined is Auto. */
-export async function currentAgent({ chat, asker, place, visible }: Request): Promise<Stub | undefined> {
+export async function currentAgent(request: Request): Promise<Stub | undefined> {
+  const { chat, asker, place } = request;
   const orgs = asker.seats.map(({ org }) => org);
-  return agentInEffect(await chat.selections.of(asker.account, place), orgs, place.channel, await visible());
+  return agentInEffect(await chat.selections.of(asker.account, place), orgs, place.channel, await agentsFor(request));
 }
 
 /** A picker names its scope, because on Discord the reply to a mention arrives by DM and is clicked there. */
@@ -35,6 +41,7 @@ async function choose(agent: Stub | undefined, request: Request, which = "this")
   await chat.selections.set(asker.account, place, agent?.id);
   const where = place.thread ? `in ${which} thread` : place.direct ? "here" : `in ${which} channel`;
   const now = `**${plain((await currentAgent(request))?.name ?? "Auto")}** answers you ${where}.`;
+  if (agent === BUILDER) return { text: `${now} Tell it what you want to make. ${place.direct ? LEAVING : BY_DM}` };
   return { text: agent ? now : `Your choice is cleared, so ${now}` };
 }
 
