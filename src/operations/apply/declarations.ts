@@ -2,6 +2,7 @@ import { agentKind } from "../../agent/kind.ts";
 import type { Kind } from "../../catalog/kind.ts";
 import { nameKey } from "../../runtime/ids.ts";
 import { didYouMean } from "../../runtime/problem.ts";
+import { BUILDER } from "../builder/stub.ts";
 import { checked, type Manifest, type Report } from "../manifests/manifest.ts";
 import { type EnvelopeManifest, envelopeKeys, type OrgManifest, orgKeys } from "../manifests/schemas.ts";
 import { AUTO } from "../selection.ts";
@@ -35,8 +36,8 @@ export function declarationsIn(manifests: Manifest[], kinds: Kind[], report: Rep
       const known = [envelopeKeys, kind.keys].flatMap(({ shape }) => Object.keys(shape));
       const envelope = checked(envelopeKeys, manifest, report);
       const own = checked(kind.keys, manifest, report, Object.fromEntries(others), known);
-      if (envelope && kind.name === agentKind.name && nameKey(envelope.name) === AUTO)
-        report.fault(manifest, ["name"], `"${AUTO}" is reserved`);
+      if (envelope && kind.name === agentKind.name && [AUTO, BUILDER.name].includes(nameKey(envelope.name)))
+        report.fault(manifest, ["name"], `"${nameKey(envelope.name)}" is reserved`);
       else if (envelope && own) resources.push({ ...envelope, manifest, kind, own });
     } else if (squashed(typed) === squashed(ORG_KIND)) {
       const org = checked(orgKeys, manifest, report);
