@@ -95,6 +95,8 @@ export async function startCluster(title, manifests) {
     // A few people ask everything, far faster than a person may.
     DEPUTY_LIMITS: "off",
   };
+  // A port is free for seconds at each restart, so take a block that no worker of `npm test` draws from.
+  process.env.VITEST_POOL_ID = "12";
   const replicas = [];
   for (const name of ["a", "b", "c"]) {
     const place = await machine(env);
