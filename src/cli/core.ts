@@ -34,7 +34,16 @@ export async function openCore(config: Config, use: StorageUse, log: Log) {
     kits,
     audit,
     follow,
-    apply: applier({ runner, directory, catalog, audit, follow, kinds: kits.kinds, env: config.env }),
+    apply: applier({
+      runner,
+      directory,
+      catalog,
+      audit,
+      follow,
+      kinds: kits.kinds,
+      env: config.env,
+      outbound: kits.forNodes.outbound,
+    }),
     async close() {
       await runner.stop();
       await kits.close();

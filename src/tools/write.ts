@@ -23,13 +23,15 @@ export interface Shown {
 const escaped = (text: string) =>
   text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+/** A text with nothing in it that a reader would miss. */
+export const spelledOut = (text: string): string => text.replace(UNPRINTED, escaped);
+
 /** The exact arguments, as JSON. */
 export const argumentsText = (args: unknown): string => JSON.stringify(args ?? {}, null, 2).replace(INVISIBLE, escaped);
 
 /** Arguments that are one text, such as a manifest, are shown line by line. */
 export function describe({ action, args }: Shown): string {
-  const [text, language] =
-    typeof args === "string" ? [args.replace(UNPRINTED, escaped), ""] : [argumentsText(args), "json"];
+  const [text, language] = typeof args === "string" ? [spelledOut(args), ""] : [argumentsText(args), "json"];
   return `${inlineCode(action)}\n${codeBlock(shorten(text, LONGEST_SHOWN), language)}`;
 }
 

@@ -35,8 +35,10 @@ export interface Clearance {
   causes: boolean;
 }
 
-export const headlineOf = ({ workflow, starter, trigger }: RunInput, status: RunStatus): string =>
-  `**${plain(workflow.name)}** ${HEADLINES[status]}, started by ${plain(starter?.name ?? TRIGGERS[trigger])}.`;
+export const starterOf = ({ starter, trigger }: RunInput): string => starter?.name ?? TRIGGERS[trigger];
+
+export const headlineOf = (input: RunInput, status: RunStatus): string =>
+  `**${plain(input.workflow.name)}** ${HEADLINES[status]}, started by ${plain(starterOf(input))}.`;
 
 export function progressText(progress: Progress): string {
   const marks = [...progress].slice(-MOST_NODES).map(([id, result]) => {

@@ -41,7 +41,7 @@ onPlatforms(
       redeliver();
       await world.publicly(done);
       await world.settle();
-      expect(world.inThread(thread)).toMatchObject([{ text: done }]);
+      expect(world.inThread(thread)).toMatchObject([{ text: expect.stringMatching(`^${done}[^]*not available`) }]);
       expect(world.model.requests).toMatchObject([
         { system: expect.stringContaining("PERSONA-triage"), asked: expect.stringContaining("disk full") },
       ]);

@@ -29,7 +29,10 @@ onPlatforms("a private answer", manifests, (world) => {
 
   test("goes to the DM under its question with Share, and the thread gets only a note", async () => {
     const { thread, done } = await world.turn("alice", [lookUp], { text: "what do we pay" });
-    expect(cardWith(done)).toMatchObject({ text: expect.stringContaining("> what do we pay"), buttons: ["Share"] });
+    expect(cardWith(done)).toMatchObject({
+      text: expect.stringContaining("> what do we pay"),
+      buttons: ["Share", "Sources"],
+    });
     expect(world.inThread(thread)).toMatchObject([{ text: expect.stringContaining("in your DMs"), buttons: [] }]);
   });
 
@@ -94,7 +97,7 @@ onPlatforms("a private answer", manifests, (world) => {
   test("that fails says so in the DM, with nothing to share", async () => {
     const thread = await world.ask("alice", ({ results }) => (results[0] ? { status: 500, error: {} } : lookUp));
     expect(thread).toEqual([expect.stringContaining("in your DMs")]);
-    expect(cardWith("is failing").buttons).toEqual([]);
+    expect(cardWith("is failing").buttons).toEqual(["Retry", "Sources"]);
   });
 
   test("waits behind Show me when DMs are closed, for the asker alone, who can then share it", async () => {
@@ -116,7 +119,7 @@ onPlatforms("a private answer", manifests, (world) => {
     world.chat.closeDms("carol");
     await world.ask("carol", ({ results }) => (results[0] ? { status: 500, error: {} } : lookUp));
     const shown = await world.press("carol", inPublic("couldn't DM you").at(-1), "Show me", "is failing");
-    expect(shown.buttons).toEqual([]);
+    expect(shown.buttons).toEqual(["Retry", "Sources"]);
   });
 
   test.runIf(world.platform === "slack")("cannot be shared by someone else's click", async () => {

@@ -61,7 +61,7 @@ onPlatforms("after a restart", manifests, (world) => {
     expect(world.inThread(sent[1].thread)).toMatchObject([{ text: expect.stringContaining("in your DMs") }]);
     expect(world.inThread(sent[2].thread)).toMatchObject([{ id: drafts[2].id }]);
     expect(containing(world.chat.privateMessages("alice"), hushed)).toMatchObject([
-      { id: drafts[1].id, buttons: ["Share"] },
+      { id: drafts[1].id, buttons: ["Share", "Sources"] },
     ]);
     expect(world.tickets.hits).toHaveLength(1);
     expect(world.model.requests.slice(from)).toHaveLength(2);

@@ -126,5 +126,5 @@ test("a dead embedding server leaves search by words, is reported, and is tried 
 
   server.dead = true;
   expect([await bot.sources(kb, "salary"), await bot.sources(kb, "salary")]).toEqual([["b.md"], ["b.md"]]);
-  expect(server.logged.map(({ detail }) => detail)).toEqual(["HTTP 401", "401 bad key [key]"]);
+  expect(server.logged.map(({ detail }) => detail)).toEqual(["HTTP 401", "HTTP 401"]);
 });
