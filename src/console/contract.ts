@@ -86,7 +86,8 @@ export interface Revision {
 }
 
 export type SaveOutcome =
-  | { status: "saved"; version: string; note?: string }
+  /** `text` is what was stored, which has a placeholder for each secret that was written out. */
+  | { status: "saved"; version: string; text?: string; note?: string }
   | { status: "refused"; faults: Fault[] }
   /** Someone else saved first, and nothing was stored. */
   | { status: "conflict"; theirs: Revision; by?: string };

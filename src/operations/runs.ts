@@ -7,7 +7,7 @@ import type { Clearance } from "../workflow/status-card.ts";
 
 const MOST_LISTED = 10;
 /** Some of an owner's runs may belong to an org that is not in play, so more are read than are shown. */
-const MOST_READ = 30;
+const READ_PER_LISTED = 3;
 
 /** The ids that stand for what a person owns: their own, and those of the orgs that they administer. */
 const ownerIdsOf = (asker: Asker) => [
@@ -47,10 +47,10 @@ export function runOperations(runs: WorkflowRuns, approvals: Approvals) {
 
   return {
     see,
-    async recent(asker: Asker): Promise<WorkflowRun[]> {
+    async recent(asker: Asker, most = MOST_LISTED): Promise<WorkflowRun[]> {
       const ids = await approvals.runsAsking(asker);
-      const found = await runs.find({ ids, tags: ownerIdsOf(asker) }, MOST_READ);
-      return found.filter((run) => ids.includes(run.id) || relationTo(run, asker).controls).slice(0, MOST_LISTED);
+      const found = await runs.find({ ids, tags: ownerIdsOf(asker) }, most * READ_PER_LISTED);
+      return found.filter((run) => ids.includes(run.id) || relationTo(run, asker).controls).slice(0, most);
     },
     async cancel(id: string, asker: Asker): Promise<WorkflowRun> {
       const { run } = await control(id, asker);
@@ -59,13 +59,14 @@ export function runOperations(runs: WorkflowRuns, approvals: Approvals) {
       return run;
     },
     /** A retry may have the owner's rights, so its starter must still have the workflow among the `visible`. */
-    async retry(id: string, asker: Asker, visible: Stub[]): Promise<WorkflowRun> {
+    async retry(id: string, asker: Asker, visible: Stub[]): Promise<WorkflowRun & { retryId: string }> {
       const { run, owns } = await control(id, asker);
       if (!owns && !visible.some((stub) => stub.id === run.input.workflow.id))
         throw new Problem("That workflow is no longer available to you.");
       if (run.status !== "failed") throw new Problem("Only a run that failed can be retried.");
-      if (!(await runs.retry(run)).fresh) throw new Problem("That run has already been retried.");
-      return run;
+      const retry = await runs.retry(run);
+      if (!retry.fresh) throw new Problem("That run has already been retried.");
+      return { ...run, retryId: retry.id };
     },
   };
 }

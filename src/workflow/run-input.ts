@@ -9,7 +9,7 @@ export interface RunInput {
   workflow: Pick<Stub, "id" | "name" | "orgId" | "ownerId" | "revision" | "private">;
   inputs: Record<string, unknown>;
   actor: Actor;
-  trigger: "chat" | "schedule" | "webhook" | "api";
+  trigger: "chat" | "console" | "schedule" | "webhook" | "api";
   starter?: Starter;
   startedAt: number;
   /** The failed runs whose finished nodes it takes over, oldest first. */

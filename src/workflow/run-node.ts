@@ -18,6 +18,8 @@ const DEFAULTS = { timeout: 600_000, backoff: 1000 };
 const LONGEST_BACKOFF_MS = 60_000;
 /** Nodes that wait for nothing would otherwise keep the process from answering anyone. */
 const STEPS_BETWEEN_BREATHS = 100;
+/** When a node that pauses began, since it may end in another execution. */
+export const BEGAN_KEY = "!began";
 
 export type Standing = Pick<NodeContext<unknown>, "scope" | "journal" | "signal" | "arrivals" | "runBody"> & {
   frame: Frame;
@@ -103,13 +105,15 @@ export async function runNode(node: GraphNode, type: NodeType, standing: Standin
   if (spent.steps > LIMITS.steps) {
     return { ends: { status: "failed", node: node.id, message: `the run took more than ${LIMITS.steps} steps` } };
   }
+  const began = type.pauses ? await standing.journal.step(BEGAN_KEY, Date.now) : Date.now();
   try {
     standing.signal.throwIfAborted();
-    return resultOf(await attempts(node, type, standing), node, standing.frame);
+    const result = resultOf(await attempts(node, type, standing), node, standing.frame);
+    return Object.assign(result, { ms: Date.now() - began });
   } catch (error) {
     standing.signal.throwIfAborted();
     if (!(error instanceof Problem || error instanceof Undeliverable)) throw error;
     if (type.pauses) await standing.frame.run.withdraw(standing.journal);
-    return { exit: ERROR_EXIT, output: { error: error.message } };
+    return { exit: ERROR_EXIT, output: { error: error.message }, ms: Date.now() - began };
   }
 }

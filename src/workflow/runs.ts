@@ -33,6 +33,8 @@ export interface Start {
   starter?: Starter;
 }
 
+export const retryIdOf = (id: string): string => idOf(id, "retry");
+
 export type WorkflowRuns = ReturnType<typeof workflowRuns>;
 
 /** Starts and reads runs. A run is a durable run and its journal, and nothing else is stored of it. It checks no rights. */
@@ -104,7 +106,7 @@ export function workflowRuns(services: WorkflowServices, runner: Runner) {
 
     /** Starts a failed run again from where it failed. Each is retried once, and then its retry may be. */
     async retry({ id, input }: WorkflowRun): Promise<{ id: string; fresh: boolean }> {
-      const next = idOf(id, "retry");
+      const next = retryIdOf(id);
       const retries = [...(input.retries ?? []), id];
       return { id: next, fresh: await submit(next, { ...input, retries, startedAt: Date.now() }) };
     },

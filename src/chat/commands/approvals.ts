@@ -3,6 +3,7 @@ import { ACTIONS, cardOf, tallyOf } from "../../approval/card.ts";
 import type { Field } from "../../messaging/card.ts";
 import { plain } from "../../messaging/markdown/escape.ts";
 import type { ActionEvent } from "../../messaging/port.ts";
+import { formOf, reasonFrom } from "../../operations/decisions.ts";
 import { spoken } from "../../runtime/duration.ts";
 import { type Fields, formFields } from "../../workflow/fields.ts";
 import type { Action, Asking, Command } from "./command.ts";
@@ -11,7 +12,6 @@ import { readTyped } from "./form.ts";
 /** Ends the value of a button on a card that only its reader sees. No edit reaches such a card, so the vote replaces it. */
 const ASIDE = "+";
 const REASON: Field = { name: "reason", label: "Why?", required: true, multiline: true };
-const LONGEST_REASON = 1000;
 
 export const approvals: Command = {
   name: "approvals",
@@ -43,27 +43,24 @@ export const review: Action = async ({ value }, { chat, asker }) => {
 type Details = Pick<Vote, "reason" | "answers"> | (Pick<Asking, "fault"> & { fields: Field[] });
 
 const voting =
-  (
-    verdict: Vote["verdict"],
-    detailsOf: (typed: ActionEvent["fields"], form?: Fields) => Details = () => ({}),
-  ): Action =>
+  (verdict: Vote["verdict"], detailsOf: (typed: ActionEvent["fields"], form: Fields) => Details = () => ({})): Action =>
   async ({ action, value, fields: typed }, { chat, asker }, { id, signal }) => {
     const replace = value.endsWith(ASIDE);
     const approvalId = replace ? value.slice(0, -ASIDE.length) : value;
     const { form, title } = await chat.approvals.decidable(approvalId, asker, { id, verdict });
-    const details = detailsOf(typed, form ? JSON.parse(form) : undefined);
+    const details = detailsOf(typed, formOf({ form }));
     if ("fields" in details) return { form: { action, value, title, fields: details.fields }, fault: details.fault };
     const voted = await chat.approvals.vote(approvalId, asker, { id, verdict, ...details }, signal);
     return { text: `**${plain(title)}**: ${tallyOf(voted)}`, replace };
   };
 
-export const approve = voting("approve", (typed, form = {}) => {
+export const approve = voting("approve", (typed, form) => {
   if (Object.keys(form).length === 0) return {};
   const read = typed ? readTyped(form, typed) : { fields: formFields(form) };
   return "values" in read ? { answers: JSON.stringify(read.values) } : read;
 });
 export const reject = voting("reject");
 export const rejectWithReason = voting("reject", (typed) =>
-  typed ? { reason: typed.reason?.trim().slice(0, LONGEST_REASON) || undefined } : { fields: [REASON] },
+  typed ? { reason: reasonFrom(typed.reason) } : { fields: [REASON] },
 );
 export const markDone = voting("skip");

@@ -2,13 +2,12 @@ import type { Stub } from "../../catalog/stub.ts";
 import type { RunContext } from "../../durable/runner.ts";
 import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
 import type { Place } from "../../messaging/port.ts";
-import { homeFor } from "../../operations/seats.ts";
+import { startable } from "../../operations/start-run.ts";
 import { idOf, nameKey } from "../../runtime/ids.ts";
 import { didYouMean, Problem } from "../../runtime/problem.ts";
 import { stubNamed } from "../../tools/shelf.ts";
 import type { Fields } from "../../workflow/fields.ts";
-import { WORKFLOW, type WorkflowSpec } from "../../workflow/kind.ts";
-import { visibleAt } from "../admission.ts";
+import { WORKFLOW } from "../../workflow/kind.ts";
 import type { Action, Command, Outcome, Request } from "./command.ts";
 import { readTyped } from "./form.ts";
 import { pairsIn } from "./pairs.ts";
@@ -38,9 +37,7 @@ async function begin(
   { chat, asker }: Pick<Request, "chat" | "asker">,
   { id, journal }: RunContext,
 ): Promise<Outcome> {
-  const workflow = (await visibleAt(chat, asker, draft.place)).find((stub) => stub.id === draft.workflowId);
-  if (!workflow) throw new Problem("That workflow is no longer available here.");
-  const { inputs: declared } = await chat.catalog.revisions.read<WorkflowSpec>(workflow.revision);
+  const { workflow, declared, start } = await startable(chat, asker, draft.place, draft.workflowId);
   const typed = respelled(declared, draft.typed);
   const read = readTyped(declared, typed);
   if ("fields" in read) {
@@ -48,9 +45,7 @@ async function begin(
     await journal.flush();
     return { form: { action: FILL_IN, value: id, title: workflow.name, fields: read.fields }, fault: read.fault };
   }
-  const { account, personId, name } = asker;
-  const starter = { account, personId, name, orgId: homeFor(asker, workflow)._id, place: draft.place };
-  await chat.runs.start({ id: idOf(id, WORKFLOW), workflow, inputs: read.values, trigger: "chat", starter });
+  await start({ id: idOf(id, WORKFLOW), inputs: read.values, trigger: "chat" });
   return { text: `Started **${plain(workflow.name)}**.` };
 }
 

@@ -7,11 +7,13 @@ import type { Place, Places } from "../graph/layout.ts";
 import { keep, recall } from "../ui/stored.ts";
 import type { Draft } from "./use-draft.ts";
 
+const pinsKey = (storageKey: string) => `places:${storageKey}`;
+
 export type Board = ReturnType<typeof useBoard>;
 
 /** Where nodes were dragged to, for each graph. That is no part of a manifest, so this browser keeps it. */
 function usePins(storageKey: string, address: string) {
-  const key = `places:${storageKey}`;
+  const key = pinsKey(storageKey);
   const [all, setAll] = useState(() => recall<Record<string, [string, Place][]>>("localStorage", key));
   useEffect(() => keep("localStorage", key, all), [key, all]);
   const pinned: Places = useMemo(() => new Map(all?.[address]), [all, address]);
@@ -19,6 +21,12 @@ function usePins(storageKey: string, address: string) {
 }
 
 /** The graph that is shown, what is selected in it, and what can be done there. */
+/** For a workflow that has just got its id. */
+export function movePins(from: string, to: string): void {
+  keep("localStorage", pinsKey(to), recall("localStorage", pinsKey(from)));
+  keep("localStorage", pinsKey(from), undefined);
+}
+
 export function useBoard(draft: Draft, { language, storageKey }: EditorProps) {
   const [opened, setOpened] = useState<string[]>([]);
   const [selection, select] = useState<string[]>([]);

@@ -52,7 +52,13 @@ export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
     base,
     isDirty,
     wasRestored: left !== undefined,
-    setBase,
+    saved(sent: string, stored: Revision) {
+      // At once, since a first save leads to another page.
+      keep("sessionStorage", key, undefined);
+      setBase(stored);
+      // Undoing must not bring back a secret that the server has taken out.
+      if (stored.text !== sent) setHistory((now) => (now.text === sent ? historyOf(stored.text) : now));
+    },
     /** History starts again, since undoing past here would quietly drop what the other person saved. */
     rebase(theirs: Revision, next: string) {
       setBase(theirs);

@@ -33,7 +33,7 @@ export function useSaving(draft: Draft, checking: Checking, props: EditorProps) 
         checking.report(outcome.faults);
         refuse("Mend the problems that are listed below.");
       } else {
-        draft.setBase({ text, version: outcome.version });
+        draft.saved(text, { text: outcome.text ?? text, version: outcome.version });
         if (outcome.note) setNotice({ tone: "good", text: outcome.note });
       }
       return outcome.status === "saved";

@@ -3,7 +3,7 @@ import { Icon, type IconName } from "./icon.tsx";
 
 export type Tone = "neutral" | "accent" | "good" | "warn" | "bad";
 
-type ButtonProps = ComponentProps<"button"> & { icon?: IconName; look?: "plain" | "primary" | "quiet" };
+type ButtonProps = ComponentProps<"button"> & { icon?: IconName; look?: "plain" | "primary" | "quiet" | "danger" };
 
 export const Button = ({ icon, look = "plain", children, ...rest }: ButtonProps) => (
   <button type="button" className="button" data-look={look} {...rest}>
