@@ -11,11 +11,13 @@ import type { Messenger } from "../messaging/messenger.ts";
 import type { RequestAccess } from "../operations/access.ts";
 import type { Authoring } from "../operations/authoring/authoring.ts";
 import type { Vocabulary } from "../operations/builder/reference.ts";
+import type { Market } from "../operations/market/market.ts";
 import type { Oversight } from "../operations/oversight.ts";
 import type { People } from "../operations/people/people.ts";
 import type { RunOperations } from "../operations/runs.ts";
 import type { Selections } from "../operations/selection.ts";
 import type { Sessions } from "../operations/sessions.ts";
+import type { Sharing } from "../operations/sharing/sharing.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import type { Knowledge } from "../tools/knowledge/knowledge.ts";
@@ -42,6 +44,8 @@ export interface Chat {
   runOperations: RunOperations;
   requestAccess: RequestAccess;
   authoring: Authoring;
+  sharing: Sharing;
+  market: Market;
   /** What manifests are made of, for the builder's reference. */
   vocabulary: Vocabulary;
   sessions: Sessions;

@@ -20,12 +20,14 @@ import type { Model } from "../model/model.ts";
 import { openAiModel } from "../model/openai.ts";
 import { accessRequests } from "../operations/access.ts";
 import { openAuthoring } from "../operations/authoring/authoring.ts";
+import { marketOf } from "../operations/market/market.ts";
 import { oversightOf } from "../operations/oversight.ts";
 import { openPeople } from "../operations/people/people.ts";
 import { retention } from "../operations/retention.ts";
 import { runOperations } from "../operations/runs.ts";
 import { openSelections } from "../operations/selection.ts";
 import { consoleUrl, openSessions } from "../operations/sessions.ts";
+import { sharingOf } from "../operations/sharing/sharing.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
 import { openConnections } from "../tools/personal/connections.ts";
@@ -78,6 +80,8 @@ export async function openServices(
     summaries,
     knowledge,
     authoring,
+    sharing: sharingOf(operating),
+    market: marketOf(operating),
     vocabulary: { kinds: kits.kinds, types: kits.forNodes.types },
     sessions: await openSessions(operating, consoleUrl(config)),
     secrets: storage.secrets,

@@ -19,6 +19,7 @@ import { cancelRun, retryRun, runs, SHOW_RUN, showRun } from "./runs.ts";
 import { search } from "./search.ts";
 import { pickAgent, SELECT, select } from "./select.ts";
 import { share, showMe } from "./share.ts";
+import { sharingActions, sharingCommands } from "./sharing/all.ts";
 import { budget, usage } from "./usage.ts";
 
 const help: Command = {
@@ -47,6 +48,7 @@ export const commands: Command[] = [
   connections,
   openConsole,
   ...authoringCommands,
+  ...sharingCommands,
   usage,
   ...peopleCommands,
   budget,
@@ -74,5 +76,6 @@ export const actions = new Map<string, Action>([
   [RUN_ACTIONS.retry, retryRun],
   ...connectionActions,
   ...authoringActions,
+  ...sharingActions,
   ...peopleActions,
 ]);
