@@ -59,12 +59,11 @@ export function createCatchUp(
         if (await messages.isAddressed(said)) missed.push(said);
       }
     }
-    const kept = missed.sort((a, b) => newestFirst(a.id, b.id)).slice(0, MOST.answered);
-    if (kept.length < missed.length)
-      log.warn({ skipped: missed.length - kept.length }, "too many missed Discord messages; the oldest get no answer");
-    for (const said of kept.reverse()) {
+    let answered = 0;
+    for (const said of missed.sort((a, b) => newestFirst(b.id, a.id))) {
       stopped.throwIfAborted();
-      await messages.take(said).catch(tolerate());
+      if (answered === MOST.answered) return log.warn("too many missed Discord messages; the rest get no answer");
+      if (await messages.take(said).catch(tolerate())) answered++;
     }
   }
 

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, Routes } from "discord.js";
 import { z } from "zod";
-import type { Inbox, MessageEvent, Place } from "../../src/messaging/port.ts";
+import { type Inbox, type MessageEvent, type Place, Undeliverable } from "../../src/messaging/port.ts";
 import type { Log } from "../../src/runtime/log.ts";
 import { type Api, patiently } from "./api.ts";
 import { filesOf } from "./files.ts";
@@ -69,6 +69,7 @@ export function messageReceiver(
       try {
         return await store();
       } catch (err) {
+        if (err instanceof Undeliverable) throw err;
         log.warn({ err, message: id }, "could not store a Discord message; trying again");
         await sleep(pause, undefined, { signal: stopped });
       }
@@ -89,7 +90,10 @@ export function messageReceiver(
     return !said.guild_id || mentionsOf(said, (await reader.in(said.guild_id)).own) === "bot";
   }
 
-  async function take(said: Delivery): Promise<void> {
+  /** Whether the inbox took it. */
+  const take = (said: Delivery): Promise<unknown> => offer(said.id, () => deliver(said));
+
+  async function deliver(said: Delivery): Promise<unknown> {
     const { id, guild_id, channel_id, author } = said;
     const automated = isAutomated(said);
     if (!isWritten(said) || author.id === client.user?.id || (automated && !guild_id)) return;
@@ -119,13 +123,13 @@ export function messageReceiver(
       ...(said.referenced_message && { replies: true }),
       ...(automated && { bot: { name: nameOf(author, said.member) } }),
     };
-    await offer(id, () => inbox.accept(event));
+    return inbox.accept(event);
   }
 
   return {
     isAddressed,
     take,
-    created: async (payload: unknown): Promise<void> => take(delivery.parse(payload)),
+    created: async (payload: unknown): Promise<void> => void (await take(delivery.parse(payload))),
 
     /** A link's preview, a pin or a new thread updates a message too, and leaves the time of its last edit as it was. */
     async updated(payload: unknown): Promise<void> {

@@ -47,15 +47,17 @@ test("replicas answer what was missed in channels, threads and DMs, in order, an
   expect(called(new RegExp(`${discord.channels[1].slice(8)}/messages`))).toEqual([]);
 });
 
-test("only the latest 200 of the last hour are answered", async () => {
-  const { discord, platform, inbox, texts, hears } = await bot();
+test("only 200 of the last hour are answered, not counting those that had been", async () => {
+  const { discord, platform, inbox, events, texts, hears } = await bot();
   await marks.set("discord:heard", Date.now() - 180 * MINUTE);
   const stale = { id: String(snowflakeAt(Date.now() - 61 * MINUTE)) };
   discord.mention("alice", "stale", { extra: stale });
+  events.push({ ...discord.mention("alice", "q0"), text: "q0" });
   for (let at = 1; at <= 205; at++) discord.mention("alice", `q${at}`);
   await platform.start(inbox);
-  await hears("q205");
-  expect(texts()).toEqual(Array.from({ length: 200 }, (_, at) => `q${at + 6}`));
+  await hears("q200");
+  await platform.stop();
+  expect(texts()).toEqual(Array.from({ length: 201 }, (_, at) => `q${at}`));
   expect(JSON.stringify(discord.calls)).not.toContain(stale.id);
 });
 
