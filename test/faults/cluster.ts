@@ -7,11 +7,12 @@ import { onTestFinished } from "vitest";
 import { findMongod } from "../../src/runtime/mongo/binary.ts";
 import { install } from "../cli/installation.ts";
 import { startDiscord } from "../support/discord.ts";
-import { serve, until } from "../support/http.ts";
+import { serve, sleep, until } from "../support/http.ts";
 import { startModel } from "../support/model.ts";
 import { startSlack } from "../support/slack.ts";
 
 export const TOKEN = "a-token-for-the-fault-run";
+const MOST_FAILED_STARTS = 3;
 /** Slack sends an event again at once, after a minute and after five. */
 const SLACK_RETRIES_MS = [0, 60_000, 300_000];
 
@@ -34,25 +35,30 @@ async function replicaOn({ env, get, start }, name, logs) {
   const saveLog = () =>
     writeFile(join(logs, `${name}.log`), lives.map(({ said }) => said.stdout + said.stderr).join(""));
   const saving = setInterval(saveLog, 5000);
+  const isReady = async () => (await get("/readyz")).status === 200;
   const replica = {
     name,
     url: `http://127.0.0.1:${env.PORT}`,
     healthy: false,
-    /** How often a process has ended without being told to. */
+    /** How often a process that was ready has ended without being told to. */
     died: 0,
+    /** A start that meets a step-down may fail, and is then tried again, as a supervisor would. */
+    failedStarts: 0,
     async start() {
       const life = start(["start"]);
       lives.push(life);
       void life.ended.then(() => {
-        if (!life.told) replica.died++;
+        life.over = true;
+        if (life.ready && !life.told) replica.died++;
       });
       await replica.ready();
     },
     async ready() {
-      await until(`ready ${name}`, async () => (await get("/readyz")).status === 200, 180_000).catch((cause) => {
-        throw new Error(lives.at(-1).said.stderr.slice(-2000), { cause });
-      });
-      replica.healthy = true;
+      const life = lives.at(-1);
+      await until(`ready ${name}`, async () => life.over || sleep(100).then(isReady), 180_000);
+      if (!life.over) replica.healthy = life.ready = true;
+      else if (++replica.failedStarts > MOST_FAILED_STARTS) throw new Error(life.said.stderr.slice(-2000));
+      else await replica.start();
     },
     /** Resolves when the process has ended. */
     signal(signal) {

@@ -50,6 +50,7 @@ test(`${TURNS} turns and ${RUNS} approved runs, through ${DURATION} s of faults 
   console.table({
     ...Object.fromEntries(Object.entries(wrong).map(([name, ids]) => [name, ids.length])),
     "unknown outcomes put to a person": work.runs.filter(({ reported }) => reported).length,
+    "starts that failed": cluster.replicas.reduce((sum, { failedStarts }) => sum + failedStarts, 0),
     "turns resumed": await runs.countDocuments({ kind: "turn", starts: { $gt: 1 } }),
   });
   expect(Object.entries(wrong).filter(([, ids]) => ids.length > 0)).toEqual([]);

@@ -31,6 +31,7 @@ export async function openCollection<Doc extends mongo.Document>(
   schema: Schema<Doc>,
 ): Promise<Opened<Doc>> {
   const model = connection.model<Doc>(name, schema.set("versionKey", false), name);
-  await model.init();
+  // The driver does not repeat these commands when the primary changes. A lasting fault fails the second try too.
+  await model.init().catch(() => model.createIndexes());
   return { model, raw: connection.getClient().db(connection.name).collection<Doc>(name) };
 }
