@@ -14,9 +14,9 @@ const runReply = z.object({ status: z.string(), outputs: z.unknown().optional(),
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
 /** Deputy in this process, on a new `mongod` and with no chat platform. Runs are started through its HTTP API. */
-export async function startRig(manifests: object[]) {
+export async function startRig(manifests: object[], org: object = {}) {
   const { folder, env, close } = await openScratch();
-  await writeFile(join(folder, "all.json"), JSON.stringify([{ kind: "Org", name: "bench" }, ...manifests]));
+  await writeFile(join(folder, "all.json"), JSON.stringify([{ kind: "Org", name: "bench", ...org }, ...manifests]));
 
   const [secret, port] = [env.DEPUTY_SECRET_KEY, await getFreePort()];
   const config = configFrom({
@@ -30,6 +30,7 @@ export async function startRig(manifests: object[]) {
   await bot.ready;
 
   return {
+    url: `http://127.0.0.1:${port}`,
     mongoUri: env.MONGODB_URI,
     core,
     async run(name: string, { wait }: { wait: boolean }) {

@@ -5,7 +5,7 @@ import { audience, personAsViewer } from "../catalog/visibility.ts";
 import type { CatalogItem } from "../console/views.ts";
 import type { Asker } from "../identity/asker.ts";
 import { EVERYONE } from "../identity/principals.ts";
-import { knownTo, whyKept } from "./authoring/rights.ts";
+import { isShared, knownTo, whyKept } from "./authoring/rights.ts";
 
 function sharedAs(principal: string, { account }: Asker, org: string): string {
   const [sort, name] = [principal.split(":", 1)[0], principal.slice(principal.indexOf(":") + 1)];
@@ -14,16 +14,16 @@ function sharedAs(principal: string, { account }: Asker, org: string): string {
   return sort === "role" ? `Shared with ${name}s` : `Shared with ${sort === "group" ? `the group ${name}` : principal}`;
 }
 
-/** Each clause of the visibility filter that holds, in words. */
-function reasonsFor(asker: Asker, { _id, ownerId, sharedWith, listed }: Resource): string[] {
+/** Why it is seen, in words. What is usable and neither owned nor shared can only have come from the Market. */
+function reasonsFor(asker: Asker, { ownerId, orgId, sharedWith }: Resource, usable: boolean): string[] {
   const shared = asker.seats.flatMap(({ org, principals }) =>
     principals
       .filter((each) => sharedWith.includes(audience(org._id, each)))
       .map((each) => sharedAs(each, asker, org.name)),
   );
-  const subscribed = listed && asker.seats.some(({ subscriptions }) => subscriptions.includes(_id));
-  const reasons = [...(ownerId === asker.personId ? ["Yours"] : []), ...shared, ...(subscribed ? ["Subscribed"] : [])];
-  return reasons.length > 0 ? [...new Set(reasons)] : ["You are an admin"];
+  const isOwn = ownerId === asker.personId && asker.seats.some(({ org }) => org._id === orgId);
+  const reasons = [...(isOwn ? ["Yours"] : []), ...shared];
+  return reasons.length > 0 ? [...new Set(reasons)] : [usable ? "Subscribed in the Market" : "You are an admin"];
 }
 
 /** All that a person may know of, and why. */
@@ -35,11 +35,11 @@ export async function browse(catalog: Catalog, asker: Asker): Promise<CatalogIte
     const stub = stubs.get(id);
     return {
       ...{ id, kind, owner, noun: nounOf(kind), name: stub?.name ?? resource.name },
-      description: (ownerId === asker.personId ? latest : reviewed).description,
-      reasons: reasonsFor(asker, resource),
+      description: (stub ?? (ownerId === asker.personId ? latest : reviewed)).description,
+      reasons: reasonsFor(asker, resource, stub !== undefined),
       usable: stub !== undefined,
       managed: resource.source !== undefined,
-      draft: stub?.draft ?? false,
+      draft: isShared(resource) && stub?.draft === true,
       deletable: whyKept(asker, resource) === undefined,
     };
   });

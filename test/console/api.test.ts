@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { placeholderFor } from "../../src/operations/manifests/secrets.ts";
 import { until } from "../support/http.ts";
 import { skill, startWorld, workflow } from "../support/world.ts";
 import { clientOf, gated, linkFor, orgs, signIn, tokenIn } from "./site.ts";
@@ -108,9 +109,12 @@ describe("signing in", () => {
     expect(await names(carol.in("globex"))).toEqual(["of-globex"]);
     expect(await names(carol)).not.toContain("of-globex");
     const [{ members }] = manifests(world);
-    await world.apply(manifests(world, { members: members.filter(({ name }) => name !== "carol") }));
+    const [acme, globex, ...rest] = manifests(world, { members: members.filter(({ name }) => name !== "carol") });
+    await world.apply([acme, globex, ...rest]);
     expect((await carol.send("GET", "catalog")).status).toBe(404);
     expect(await names(carol.in("globex"))).toEqual(["of-globex"]);
+    await world.apply([acme, { ...globex, members: globex.members.slice(0, 1) }, ...rest]);
+    expect((await carol.in("globex").send("GET", "catalog")).status).toBe(401);
   });
 
   test("the page has a strict policy and relative addresses", async () => {
@@ -167,16 +171,21 @@ describe("workflows", () => {
     expect((await alice.get(`workflows/${saved.id}`)).error).toBe("That no longer exists here.");
   });
 
-  test("a fault comes with its path, and a secret is asked for and never sent back", async () => {
+  test("a fault comes with its path, and a secret, typed in or asked for, works and is never sent back", async () => {
     const { faults } = await alice.post("workflows/check", { text: text("bad", "[{ id: a, type: HUMAN }]") });
     expect(faults).toMatchObject([{ path: ["nodes", 0, "prompt"] }]);
-    const hooked = `${text("hooked")}triggers: [{ webhook: a-long-enough-secret-value }]\n`;
-    const { missing } = await alice.post("workflows", { text: hooked });
-    const { saved } = await alice.post("workflows", {
-      text: hooked,
-      secrets: { [missing[0].name]: "a-long-enough-secret-value" },
-    });
-    expect((await alice.get(`workflows/${saved.id}`)).manifest.text).toMatch("{secret:webhook}");
+    const hooked = (name, secret) => `${text(name)}triggers: [{ webhook: "${secret}" }]\n`;
+    const [secret, placeholder] = ["a-long-enough-secret-value", placeholderFor("webhook")];
+    expect((await alice.post("workflows", { text: hooked("asked", placeholder) })).missing).toMatchObject([
+      { name: "webhook" },
+    ]);
+    await alice.post("workflows", { text: hooked("asked", placeholder), secrets: { webhook: secret } });
+    await alice.post("workflows", { text: hooked("typed", secret) });
+    for (const name of ["asked", "typed"]) {
+      expect((await alice.get(`workflows/${await alice.idOf(name)}`)).manifest.text).toMatch(placeholder);
+      const delivery = { method: "POST", headers: { authorization: `Bearer ${secret}` } };
+      expect((await fetch(`${world.url}/hooks/acme/${name}`, delivery)).status).toBe(202);
+    }
   });
 
   test("the operator's workflow is read-only for an admin, without its secrets, and only runnable for a member", async () => {

@@ -1,26 +1,43 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { request } from "node:http";
+import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { findChromium, launchBrowser, NO_CHROMIUM } from "../../bench/browser.ts";
+import { serve } from "../support/http.ts";
 import { startWorld } from "../support/world.ts";
 import { gated, linkFor, orgs, signIn } from "./site.ts";
 
+const PREFIX = "/tools/deputy";
 const skipped = !findChromium() && !process.env.CI;
 if (skipped) console.warn(`${NO_CHROMIUM} The console's browser tests are skipped.`);
 
 describe.skipIf(skipped)("the console in a browser", { timeout: 90_000 }, () => {
-  let world, browser;
+  let world, browser, proxy;
   const complaints = [];
 
   beforeAll(async () => {
+    // Deputy is behind a proxy that takes a prefix off the path.
+    proxy = await serve(async ({ method, url, headers, raw }, response) => {
+      if (!url.startsWith(`${PREFIX}/`)) return void response.writeHead(404).end();
+      const [reply] = await once(
+        request(world.url + url.slice(PREFIX.length), { method, headers }).end(raw),
+        "response",
+      );
+      await pipeline(reply, response.writeHead(reply.statusCode, reply.headers)).catch(() => {});
+    });
     [world, browser] = await Promise.all([
-      startWorld("slack", (world) => [...orgs(world), gated("ship")]),
+      startWorld("slack", (world) => [...orgs(world), gated("ship")], { DEPUTY_PUBLIC_URL: proxy.url + PREFIX }),
       launchBrowser(),
       promisify(execFile)("npm", ["run", "--silent", "build:console"]),
     ]);
   });
   afterEach(() => expect(complaints.splice(0)).toEqual([]));
-  afterAll(() => Promise.all([browser?.close(), world?.stop()]));
+  afterAll(async () => {
+    await browser?.close();
+    await Promise.all([proxy?.close(), world?.stop()]);
+  });
 
   async function signedIn(name) {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
@@ -69,7 +86,7 @@ describe.skipIf(skipped)("the console in a browser", { timeout: 90_000 }, () => 
       "globex/catalog": "Nothing is shared with you yet",
     };
     for (const [path, refusal] of Object.entries(refusals)) {
-      await page.goto(`${world.url}/console/#/orgs/${path}`);
+      await page.goto(`${proxy.url}${PREFIX}/console/#/orgs/${path}`);
       await page.getByText(refusal).waitFor();
       expect(await page.locator("body").textContent()).not.toMatch(/ship|alice|tickets/);
     }

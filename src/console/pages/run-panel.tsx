@@ -73,7 +73,7 @@ function PassPickers({ run, address, onPass }: Omit<NodeProps, "onClose">) {
     return (
       <div key={loop} className="inline">
         <span className="grow">
-          <code>{loop}</code> at index {shown}, of 0 to {count - 1}
+          <code>{loop}</code>: pass {shown} (0–{count - 1})
         </span>
         <IconButton
           icon="back"

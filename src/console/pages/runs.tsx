@@ -20,6 +20,7 @@ export function RunsPage() {
             <div className="tiles">
               <Approvals approvals={approvals} onDecided={list.reload} />
             </div>
+            {approvals.length > 0 && runs.length > 0 && <h2>Latest</h2>}
             {runs.length === 0 ? (
               <Empty title="No runs yet">
                 <a href={href("workflows")}>Choose a workflow to run</a>

@@ -14,6 +14,7 @@ import { WORKFLOW } from "../../workflow/kind.ts";
 import { pickableBy } from "./pickable.ts";
 import { bodyOf, typedAnswers } from "./request.ts";
 import type { ConsoleServices, InOrg } from "./services.ts";
+import { secretsTypedIn } from "./typed-secrets.ts";
 
 const submissionKeys = z.strictObject({
   text: z.string(),
@@ -50,12 +51,15 @@ export function workflowRoutes(services: ConsoleServices) {
 
   async function judged(c: Context<InOrg>, judge: (submission: Submission, key?: string) => Promise<Saving>) {
     const { text, key, ...rest } = await bodyOf(c, submissionKeys);
-    const kind = parseDraft(text, newReport())?.fields.kind ?? WORKFLOW;
-    if (nameKey(String(kind)) !== nameKey(WORKFLOW)) {
+    const { written = {} } = parseDraft(text, newReport()) ?? {};
+    if (nameKey(String(written.kind ?? WORKFLOW)) !== nameKey(WORKFLOW)) {
       const fault = { path: ["kind"], message: `it must be ${WORKFLOW} here. /agent create makes the other kinds` };
       return c.json({ faults: [fault], missing: [] } satisfies SaveReply);
     }
-    const saving = await judge({ manifest: text, ...rest }, key);
+    const first = await judge({ manifest: text, ...rest }, key);
+    const typed = secretsTypedIn(written, first.missing);
+    const secrets = { ...Object.fromEntries(typed), ...rest.secrets };
+    const saving = typed.length > 0 ? await judge({ manifest: text, ...rest, secrets }, key) : first;
     const theirs = saving.conflict && rest.edits ? (await viewOf(c.var.asker, rest.edits.id)).manifest : undefined;
     // A conflict is no fault of the text, and is met when it is saved.
     return c.json({ ...replyOf(theirs ? { ...saving, faults: [] } : saving), theirs } satisfies SaveReply);
