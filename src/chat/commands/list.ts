@@ -37,8 +37,7 @@ export const list: Command = {
     if (stubs.length === 0) return { text: `You have no ${pluralOf(kind)} here.` };
 
     const current = await currentAgent(request);
-    const reports =
-      kind === KNOWLEDGE_BASE ? await chat.knowledge.reports(stubs.slice(0, MOST_LISTED).map(({ id }) => id)) : [];
+    const reports = kind === KNOWLEDGE_BASE ? await chat.knowledge.reportsOn(stubs.slice(0, MOST_LISTED)) : [];
     const lines = stubs.slice(0, MOST_LISTED).map((stub) => {
       const marks = [stub.id === current?.id && " (selected)", stub.private && " (private)"].filter(Boolean).join("");
       const about = plain(shorten(stub.description, 120).replace(/\s+/g, " "));

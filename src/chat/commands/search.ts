@@ -47,7 +47,7 @@ export const search: Command = {
     const stubs = (await visible()).filter(({ kind }) => kind === KNOWLEDGE_BASE);
     if (stubs.length === 0) return { text: "You have no knowledge bases here." };
     const hits = await knowledge.search(stubs, words, USUAL_HITS, signal);
-    const reports = hits.length > 0 ? [] : await knowledge.reports(stubs.map(({ id }) => id));
+    const reports = hits.length > 0 ? [] : await knowledge.reportsOn(stubs);
     const gaps = reports
       .filter(({ progress, troubles }) => progress || troubles.length > 0)
       .slice(0, MOST_REPORTS)
