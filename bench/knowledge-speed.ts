@@ -1,23 +1,11 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import type { Embedder } from "../src/model/embeddings.ts";
 import { indexed } from "./knowledge-rig.ts";
+import { median, quantile } from "./median.ts";
+import { random, words } from "./words.ts";
 
 const [FILES, SECTIONS, WORDS] = [2000, 50, 120];
-const [VOCABULARY, DIMENSIONS, QUERIES] = [100_000, 768, 200];
-const SYLLABLES = [..."bdfgklmnprtvz"].flatMap((consonant) => [..."aiou"].map((vowel) => consonant + vowel));
-
-let seed = 1;
-/** Park and Miller's generator, so that every run has the same corpus. */
-function random(): number {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-
-const spell = (rank: number): string =>
-  rank === 0 ? "" : SYLLABLES[rank % SYLLABLES.length] + spell(Math.floor(rank / SYLLABLES.length));
-/** By Zipf's law, and none of them a stop word, so most queries hold a word that most passages have. */
-const words = (count: number) =>
-  Array.from({ length: count }, () => spell(Math.floor(VOCABULARY ** random()))).join(" ");
+const [DIMENSIONS, QUERIES] = [768, 200];
 
 function* corpus(): Generator<[string, string]> {
   for (let file = 0; file < FILES; file++) {
@@ -43,7 +31,6 @@ export async function measureSpeed({ vectors }: { vectors: boolean }): Promise<v
     times.push(performance.now() - started);
   }
   const [cold = 0, ...warm] = times;
-  warm.sort((a, b) => a - b);
   globalThis.gc?.();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   const figures = {
@@ -52,8 +39,8 @@ export async function measureSpeed({ vectors }: { vectors: boolean }): Promise<v
     "longest stall meanwhile, ms": stalls.max / 1e6,
     "indexing with nothing changed, s": await index.reindex(),
     "first search, ms": cold,
-    "median search, ms": warm[QUERIES / 2] ?? 0,
-    "95th percentile, ms": warm[QUERIES * 0.95] ?? 0,
+    "median search, ms": median(warm),
+    "95th percentile, ms": quantile(warm, 0.95),
     "heap and buffers, MB": (heapUsed + arrayBuffers) / 2 ** 20,
   };
   for (const [name, figure] of Object.entries(figures)) console.log(`${name}: ${Number(figure.toFixed(1))}`);

@@ -7,6 +7,7 @@ import { z } from "zod";
 import { createFinder, type Opened } from "../src/tools/connector/finder.ts";
 import type { Action } from "../src/tools/connector/spec.ts";
 import { schemaReader } from "../src/tools/schema/read.ts";
+import { median } from "./median.ts";
 
 const tool = z.object({ name: z.string(), description: z.string(), parameters: z.unknown() });
 const question = z.object({ query: z.string(), tools: z.array(z.string()).min(1) });
@@ -39,7 +40,7 @@ function connectorOf(tools: z.infer<typeof tool>[]): Opened {
 }
 
 const [folder] = process.argv.slice(2);
-if (!folder) throw new Error("Usage: node dist/bench/tool-search.js <folder>");
+if (!folder) throw new Error("Usage: npm run bench -- tool-search <folder>");
 const connectors = [connectorOf(await linesOf(join(folder, "tools.jsonl"), tool))];
 const finder = createFinder();
 
@@ -62,12 +63,11 @@ const results = (await linesOf(join(folder, "queries.jsonl"), question)).map(({ 
 
 function summaryOf(rows: typeof results) {
   const mean = (key: "recall" | "ndcg") => Number((sum(rows.map((row) => row[key])) / rows.length).toFixed(3));
-  const median = rows.map(({ ms }) => ms).sort((a, b) => a - b)[rows.length >> 1];
   return {
     queries: rows.length,
     "recall@5": mean("recall"),
     "nDCG@10": mean("ndcg"),
-    "median ms": Number(median?.toFixed(2)),
+    "median ms": Number(median(rows.map(({ ms }) => ms)).toFixed(2)),
   };
 }
 
