@@ -8,7 +8,7 @@ import { startRig } from "./rig.ts";
 const [NODES, OPENINGS, MOVES] = [200, 5, 120];
 const ACCOUNT = "terminal:ada";
 
-/** Branches and joins, in some forty ranks. */
+/** Branches and joins. */
 const nodes = Array.from({ length: NODES }, (_, at) => ({
   id: `n${at}`,
   type: "TEMPLATE",
@@ -22,6 +22,9 @@ const TIME_OF_FIRST_PAINT = `window.drawn = new Promise((resolve) => {
   const look = () => document.querySelector(".react-flow__edge") ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
   look();
 })`;
+const NODE_IN_THE_MIDDLE = `[...document.querySelectorAll(".react-flow__node")]
+  .map((node) => ({ id: node.dataset.id, box: node.getBoundingClientRect() }))
+  .sort((a, b) => Math.hypot(a.box.x - 600, a.box.y - 400) - Math.hypot(b.box.x - 600, b.box.y - 400))[0].id`;
 const RECORD_FRAMES = `window.ticks = []; (function tick() { ticks.push(performance.now()); requestAnimationFrame(tick); })()`;
 
 const rig = await startRig([], { members: [{ name: "ada", accounts: [ACCOUNT] }] });
@@ -56,7 +59,7 @@ try {
 
   const { page } = await open();
   await page.getByText("No problems").waitFor();
-  const card = page.locator("[data-id=n1] strong");
+  const card = page.locator(`[data-id="${await page.evaluate<string>(NODE_IN_THE_MIDDLE)}"] strong`);
   const before = await card.boundingBox();
   if (!before) throw new Error("the node is not in sight");
   await card.hover();
