@@ -80,7 +80,7 @@ export function workflowRuns(services: WorkflowServices, runner: Runner) {
       const spec = await catalog.revisions.read<WorkflowSpec>(revision);
       const actor = starter
         ? actorFor(workflow, spec, { account: starter.account, place: starter.place })
-        : { ownerId, orgId };
+        : { ownerId, orgId, lent: !workflow.draft };
       const kept = { id: workflow.id, name, orgId, ownerId, revision, private: workflow.private };
       return submit(id, { workflow: kept, inputs, actor, trigger, starter, startedAt: Date.now() });
     },
