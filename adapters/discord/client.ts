@@ -1,4 +1,13 @@
-import { Client, Options, type RateLimitData, SimpleShardingStrategy, Status, type WebSocketOptions } from "discord.js";
+import {
+  Client,
+  DefaultRestOptions,
+  Options,
+  type RateLimitData,
+  type RESTOptions,
+  SimpleShardingStrategy,
+  Status,
+  type WebSocketOptions,
+} from "discord.js";
 
 export interface DiscordSettings {
   token: string;
@@ -12,6 +21,17 @@ export const UPLOAD_MS = 60_000;
 
 /** A wait on a route's bucket is in `timeToReset`, and a 429's is in `retryAfter`. */
 export const waitOf = ({ timeToReset, retryAfter }: RateLimitData): number => Math.max(timeToReset, retryAfter);
+
+/**
+ * discord.js has an older undici than Deputy, and sends through the pool of whichever was loaded first. The newer cannot
+ * read a form that the older hands it, so a form is encoded here.
+ */
+const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
+  if (!(init.body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  const form = new Response(init.body);
+  const headers = { ...init.headers, ...Object.fromEntries(form.headers) };
+  return DefaultRestOptions.makeRequest(url, { ...init, headers, body: await form.arrayBuffer() });
+};
 
 /** A client that remembers servers, roles and channels, and nothing that grows with traffic. */
 export function createClient({ apiUrl }: DiscordSettings): Client {
@@ -35,6 +55,7 @@ export function createClient({ apiUrl }: DiscordSettings): Client {
     sweepers: { threads: { interval: 600, lifetime: 600 } },
     rest: {
       ...(apiUrl && { api: apiUrl.replace(/\/+$/, "") }),
+      makeRequest,
       retries: 0,
       timeout: UPLOAD_MS,
       offset: 0,
