@@ -40,6 +40,7 @@ const keys = settingsKeys.extend({
 export const agentKind: Kind<AgentSpec, typeof keys> = {
   name: "Agent",
   keys,
+  forMarket: (spec) => ({ spec }),
   async compile({ connectors, databases, knowledgeBases, ...rest }, { reference, fault, operator }) {
     if (!operator && rest.model !== undefined && rest.model !== "fast")
       fault("only the operator may name a model. Leave it out, or give `fast`.", ["model"]);

@@ -1,5 +1,6 @@
 import { Schema } from "mongoose";
 import type { JournalAddress } from "../durable/journal.ts";
+import type { Button } from "../messaging/card.ts";
 import type { Address, Posted } from "../messaging/port.ts";
 
 /** `skip` is for a write whose outcome is unknown: it went through, so it need not be sent again. */
@@ -15,7 +16,7 @@ export interface Question {
   approvers: string[];
   /** How many must approve. One rejection fails it. */
   quorum?: number;
-  /** The id of a person who may not approve, since it is their own run. */
+  /** The id of a person who may not approve, since it is their own run or request. */
   barred?: string;
   timeoutMs: number;
   remindMs?: number;
@@ -23,6 +24,8 @@ export interface Question {
   form?: string;
   /** Asks about a write that was cut off, with buttons to suit. */
   unknownOutcome?: boolean;
+  /** Leads to what the card cannot hold. */
+  more?: Button;
 }
 
 export interface Vote {
@@ -75,6 +78,7 @@ export const approvalSchema = new Schema<Approval>({
   remindMs: Number,
   form: String,
   unknownOutcome: Boolean,
+  more: Schema.Types.Mixed,
   status: String,
   votes: Schema.Types.Mixed,
   copies: Schema.Types.Mixed,

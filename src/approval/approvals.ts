@@ -72,7 +72,7 @@ export function approvalsOf(services: NoticeServices & { audit: Audit }, runner:
     if (approval.votes.some(({ personId }) => idsOf(asker).includes(personId)))
       throw new Problem("You have already voted.");
     if (idsOf(asker).includes(approval.barred ?? "") && cast && cast.verdict !== "reject")
-      throw new Problem("You cannot approve your own run.");
+      throw new Problem("You cannot approve your own run or request.");
     if (cast?.verdict === "skip" && !approval.unknownOutcome) throw new Problem("That is not one of the choices.");
     return approval;
   }

@@ -32,7 +32,7 @@ export function tallyOf({ status, votes, quorum = 1 }: Approval): string {
   return [ENDINGS[status], ...verdicts, missing].filter(Boolean).join(" ");
 }
 
-function buttonsOf({ status, unknownOutcome }: Approval, value: string): Button[] {
+function buttonsOf({ status, unknownOutcome, more }: Approval, value: string): Button[] {
   if (status !== "open") return [];
   const button = (action: string, label: string, style?: Button["style"]): Button => ({
     type: "button",
@@ -51,6 +51,7 @@ function buttonsOf({ status, unknownOutcome }: Approval, value: string): Button[
         button(ACTIONS.approve, "Approve", "primary"),
         button(ACTIONS.reject, "Reject", "danger"),
         button(ACTIONS.explain, "Decline with a reason"),
+        ...(more ? [more] : []),
       ];
 }
 

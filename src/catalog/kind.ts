@@ -43,6 +43,11 @@ export interface Kind<Spec = unknown, Keys extends z.ZodObject = z.ZodObject> {
   keys: Keys;
   /** Throws a `Problem` with the `path` of the key at fault. */
   compile(manifest: z.output<Keys>, compiler: Compiler): Promise<Compiled<Spec>>;
+  /**
+   * What a subscriber in another org gets: the spec without its publisher's credentials, people, channels or leave to
+   * reach private addresses. A `Problem` says why there can be none. A kind without this cannot be listed.
+   */
+  forMarket?(spec: Spec): Omit<Compiled<Spec>, "description">;
 }
 
 /** The origins that a resource may reach though they are private: those that the operator wrote in its manifest. */

@@ -13,6 +13,27 @@ export interface Version {
   answers?: string[];
 }
 
+/** The reviewed version as other orgs get it: with nothing of its publisher's in it. */
+export interface MarketVersion extends Pick<Version, "revision" | "description" | "personal"> {
+  /** The ids of the resources that it names. */
+  needs: string[];
+}
+
+/** A resource's part in a review that is under way. It is just what the admins are shown. */
+export interface Proposed {
+  review: string;
+  /** The resource that the review is about: this one, or one that needs it. */
+  root: string;
+  version: Version;
+  /** The audiences that it would have. */
+  sharedWith: string[];
+  market?: MarketVersion;
+  /** It would have a listing of its own. */
+  listed: boolean;
+  /** Stands for how it was shared when the review was asked for. */
+  replaces: string;
+}
+
 /** What every resource has, whatever its kind. The rest is in its revisions. */
 export interface Resource {
   _id: string;
@@ -27,13 +48,18 @@ export interface Resource {
   active: boolean;
   /** Audiences. Only a review or the operator fills it. */
   sharedWith: string[];
-  /** In the Market. */
-  listed: boolean;
+  /** Set while it is in the Market. Each stay there has a new id, so that a subscription ends with the stay. */
+  listing?: string;
+  /** What subscribers get. Set while it is listed, or something that is listed needs it. */
+  market?: MarketVersion;
+  /** Whoever holds one of these is a subscriber. See `withTickets`. */
+  tickets?: string[];
+  pending?: Proposed[];
   /** Where it may be answered in the open though not everyone sees it: channels, or `public` for all. */
   answers: string[];
   /** What the owner gets. */
   latest: Version;
-  /** What everyone else gets. Set whenever it is shared or listed. */
+  /** What everyone else gets. Set whenever it is shared, or a shared workflow uses it in its owner's name. */
   reviewed?: Version;
   /** The ids of the resources that either version names. */
   needs: string[];
@@ -63,7 +89,10 @@ export const resourceSchema = new Schema<Resource>({
   ownerName: String,
   active: Boolean,
   sharedWith: [String],
-  listed: Boolean,
+  listing: String,
+  market: Schema.Types.Mixed,
+  tickets: { type: [String], default: undefined },
+  pending: Schema.Types.Mixed,
   answers: [String],
   latest: version,
   reviewed: version,
@@ -72,4 +101,7 @@ export const resourceSchema = new Schema<Resource>({
 })
   .index({ ownerId: 1, orgId: 1, kind: 1, key: 1 }, { unique: true })
   .index({ kind: 1, key: 1 })
-  .index({ sharedWith: 1 });
+  .index({ sharedWith: 1 })
+  .index({ "pending.review": 1 }, { sparse: true })
+  .index({ tickets: 1 }, { sparse: true })
+  .index({ listing: 1 }, { sparse: true });

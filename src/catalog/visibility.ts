@@ -9,7 +9,10 @@ export interface Viewer {
   actorId: string;
   orgIds: string[];
   audiences: string[];
-  subscriptions: string[];
+  /** The tickets that they hold, each with the org in which they do. */
+  subscriptions: Map<string, string>;
+  /** Others act with these rights, so of the actor's own resources they reach only what a review has passed. */
+  lent?: boolean;
 }
 
 /** A principal of one org. Being in `hr` at one org says nothing of another's `hr`. */
@@ -19,14 +22,14 @@ export const personAsViewer = ({ personId, seats }: Pick<Asker, "personId" | "se
   actorId: personId,
   orgIds: seats.map(({ org }) => org._id),
   audiences: seats.flatMap(({ org, principals }) => principals.map((principal) => audience(org._id, principal))),
-  subscriptions: seats.flatMap(({ subscriptions }) => subscriptions),
+  subscriptions: new Map(seats.flatMap(({ org, subscriptions }) => subscriptions.map((ticket) => [ticket, org._id]))),
 });
 
 export const orgAsViewer = (orgId: string): Viewer => ({
   actorId: orgId,
   orgIds: [orgId],
   audiences: [audience(orgId, EVERYONE)],
-  subscriptions: [],
+  subscriptions: new Map(),
 });
 
 /** Another bot has the rights of a plain member who owns nothing. */
@@ -34,18 +37,18 @@ export const botAsViewer = (org: Org): Viewer => ({
   actorId: "",
   orgIds: [],
   audiences: principalsOf(org, { role: "member", platformIds: [] }).map((principal) => audience(org._id, principal)),
-  subscriptions: [],
+  subscriptions: new Map(),
 });
 
 /** The one answer to "what may this actor use here?" */
-export function visibleTo({ actorId, orgIds, audiences, subscriptions }: Viewer): mongo.Filter<Resource> {
+export function visibleTo({ actorId, orgIds, audiences, subscriptions, lent }: Viewer): mongo.Filter<Resource> {
   return {
     active: true,
     $or: [
       // As a list, since the driver would drop an undefined id, and the clause would then match every owner.
-      { ownerId: { $in: [actorId] }, orgId: { $in: orgIds } },
+      { ownerId: { $in: [actorId] }, orgId: { $in: orgIds }, ...(lent && { reviewed: { $type: "object" } }) },
       { sharedWith: { $in: audiences } },
-      { _id: { $in: subscriptions }, listed: true },
+      { tickets: { $in: [...subscriptions.keys()] } },
     ],
   };
 }
@@ -68,8 +71,8 @@ export function roomOf(
 }
 
 /** Whether what comes from a resource may be said in a room. An owner's unreviewed draft is shared with nobody. */
-export function isPublic(resource: Pick<Resource, "answers" | "listed" | "sharedWith">, draft: boolean, room: Room) {
+export function isPublic(resource: Pick<Resource, "answers" | "market" | "sharedWith">, draft: boolean, room: Room) {
   if (resource.answers.includes("public") || resource.answers.includes(room.channel)) return true;
   if (room.external || draft) return false;
-  return resource.listed || resource.sharedWith.includes(audience(room.orgId, EVERYONE));
+  return resource.market !== undefined || resource.sharedWith.includes(audience(room.orgId, EVERYONE));
 }

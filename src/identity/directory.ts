@@ -73,6 +73,8 @@ export async function openDirectory({ connection }: Storage) {
     /** Everyone who is in one of these orgs or has one of these accounts. */
     peopleIn: (orgIds: string[], accounts: string[] = []): Promise<Person[]> =>
       people.model.find({ $or: [{ "memberships.orgId": { $in: orgIds } }, { accounts: { $in: accounts } }] }).lean(),
+    holdersOf: (ticket: string): Promise<Person[]> =>
+      people.raw.find({ "memberships.subscriptions": ticket }).toArray(),
     async adminsOf(orgId: string): Promise<Membership[]> {
       const above = { $in: ["owner", "admin"] };
       const admin = { orgId, $or: [{ role: above }, { granted: above }], removed: { $ne: true } };

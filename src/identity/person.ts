@@ -23,7 +23,7 @@ export interface Membership {
   admitted?: boolean;
   /** An admin has shut the person out, whatever the platform says. */
   removed?: boolean;
-  /** Ids of Market resources. They are the membership's, and end with it. */
+  /** Tickets to what is in the Market. They are the membership's, and end with it. */
   subscriptions?: string[];
 }
 
@@ -75,6 +75,7 @@ export const personSchema = new Schema<Person>({
 })
   .index({ "links.formerId": 1 }, { sparse: true })
   .index({ accounts: 1 }, uniqueWhereSet("accounts"))
+  .index({ "memberships.subscriptions": 1 }, { sparse: true })
   .index({ "memberships.orgId": 1 });
 
 export const membershipIn = (person: Person | undefined, orgId: string): Membership | undefined =>

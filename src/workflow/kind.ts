@@ -38,9 +38,22 @@ const [MOST_CRONS, FEWEST_MINUTES] = [3, 5];
 
 const speaks = (graph: Graph): boolean => graph.some(({ type, body }) => type === "MESSAGE" || speaks(body ?? []));
 
+/** The keys of a node that name people of the publisher's org, or private addresses that it may reach. */
+const PUBLISHERS = ["approvers", "declared"];
+
+const forSubscribers = (graph: Graph): Graph =>
+  graph.map(({ config, body, ...node }) => {
+    const entries = Object.entries(config ?? {}).map(([key, value]) => [key, PUBLISHERS.includes(key) ? [] : value]);
+    return { ...node, config: Object.fromEntries(entries), body: body && forSubscribers(body) };
+  });
+
 export const workflowKind = (types: Map<string, NodeType>): Kind<WorkflowSpec, typeof keys> => ({
   name: WORKFLOW,
   keys,
+  forMarket({ runAs, inputs, graph, outputs }) {
+    if (runAs === "owner") throw new Problem("it runs with its owner's rights");
+    return { spec: { runAs, inputs, crons: [], graph: forSubscribers(graph), outputs } };
+  },
   async compile({ channel, runAs, inputs, triggers, nodes, outputs }, compiler) {
     const start: Names = {
       inputs: Object.keys(inputs),

@@ -8,7 +8,7 @@ import { Problem } from "../runtime/problem.ts";
 import type { WorkflowSpec } from "./kind.ts";
 
 /** Whose rights a run has. Only this is stored: the rights themselves are looked up at each use. */
-export type Actor = { account: string; place: Place } | { ownerId: string; orgId: string };
+export type Actor = { account: string; place: Place } | { ownerId: string; orgId: string; lent?: Viewer["lent"] };
 
 export interface Rights {
   name: string;
@@ -34,7 +34,7 @@ export async function rightsOf(actor: Actor, directory: Directory, identify: Ide
       confirmers: askerAlone(asker),
     };
   }
-  const { ownerId, orgId } = actor;
+  const { ownerId, orgId, lent } = actor;
   const confirmers = adminsOf(orgId);
   if (ownerId === orgId) return { name: "the team", viewer: orgAsViewer(orgId), confirmers };
   for (const account of await directory.accountsOf(ownerId)) {
@@ -44,7 +44,7 @@ export async function rightsOf(actor: Actor, directory: Directory, identify: Ide
       return {
         name: identity.asker.name,
         personId: ownerId,
-        viewer: personAsViewer({ ...identity.asker, seats }),
+        viewer: { ...personAsViewer({ ...identity.asker, seats }), lent },
         confirmers,
       };
     }
@@ -57,4 +57,4 @@ export const actorFor = (
   { ownerId, orgId, draft }: Stub,
   { runAs }: Pick<WorkflowSpec, "runAs">,
   caller: Actor,
-): Actor => (runAs === "owner" && !draft ? { ownerId, orgId } : caller);
+): Actor => (runAs === "owner" && !draft ? { ownerId, orgId, lent: true } : caller);

@@ -151,7 +151,7 @@ test.each(["\r\n", "\r"])(
 test("a variable's value stays text, a default serves when it is unset, and a doubled dollar escapes", async () => {
   await site.apply(`${SKILL}description: \${env:TRICKY} \${env:NOWHERE:-none} $\${env:TRICKY}`);
   const description = `x\nvisibility: market none \${env:TRICKY}`;
-  expect(await site.core.catalog.all()).toMatchObject([{ listed: false, latest: { description } }]);
+  expect(await site.core.catalog.all()).toMatchObject([{ sharedWith: [expect.any(String)], latest: { description } }]);
 });
 
 test("in a folder, API documents, hidden files, other formats and dead links to them are passed over", async () => {

@@ -38,7 +38,13 @@ test("finding the asker, the org and what is visible scans no collection, and no
   );
   expect(scans.map(({ command }) => JSON.stringify(command))).toEqual([]);
 
-  const filter = visibleTo({ ...orgAsViewer("acme"), subscriptions: ["one", "two"] });
+  const filter = visibleTo({
+    ...orgAsViewer("acme"),
+    subscriptions: new Map([
+      ["one", "acme"],
+      ["two", "acme"],
+    ]),
+  });
   const plan = JSON.stringify((await db.collection("resources").find(filter).explain()).queryPlanner.winningPlan);
   expect(plan).toContain("IXSCAN");
   expect(plan).not.toContain("COLLSCAN");

@@ -61,6 +61,7 @@ function byTheRule({ orgs, resources }, id, actor, counted) {
     approved && sharing === "market" && counted.some((at) => orgs[at].members[actor]?.subscriptions.includes(id));
   const own = (owner ?? org) === actor;
   if (!((own && here) || shared || subscribed)) return undefined;
+  if (!(own && here) && !shared) return "market";
   return own && review !== "approved" ? "draft" : "reviewed";
 }
 
@@ -71,7 +72,8 @@ function stored([id, { org, owner, active, review, sharing }]) {
   const principals = Array.isArray(sharing) ? sharing.map(principalNamed) : ["everyone"];
   return {
     ...{ _id: id, kind: "Skill", name: id, key: id, orgId: org, ownerId: owner ?? org, ownerName: owner ?? org },
-    ...{ active, answers: [], needs: [], listed: approved && sharing === "market" },
+    ...{ active, answers: [], needs: [] },
+    ...(approved && sharing === "market" && { listing: id, tickets: [id], market: { revision: "market", needs: [] } }),
     sharedWith: approved ? principals.map((principal) => audience(org, principal)) : [],
     latest: { revision: review === "approved" ? "reviewed" : "draft", description: "" },
     reviewed: approved ? { revision: "reviewed", description: "" } : undefined,
@@ -111,7 +113,7 @@ test("MongoDB shows every person and org exactly what the rule does, at the revi
     }
   });
   await fc.assert(property, { seed: 20_270_102, numRuns: 60 });
-  expect(outcomes).toEqual(new Set([undefined, "draft", "reviewed"]));
+  expect(outcomes).toEqual(new Set([undefined, "draft", "reviewed", "market"]));
 });
 
 test("a viewer with no id owns nothing", async () => {

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Kind } from "../../catalog/kind.ts";
 import type { Env } from "../../runtime/config.ts";
+import type { Outbound } from "../../runtime/outbound.ts";
 import { faultText, newReport } from "../manifests/manifest.ts";
 import { withStandIns } from "../manifests/placeholders.ts";
 import { readManifests } from "../manifests/read.ts";
@@ -17,8 +18,8 @@ export interface ApplyOptions {
 
 export type Apply = (paths: string[], options?: ApplyOptions) => Promise<{ changes: Change[]; warnings: string[] }>;
 
-export function applier(services: CommitServices & { kinds: Kind[]; env: Env }): Apply {
-  const { directory, catalog, follow, kinds, env } = services;
+export function applier(services: CommitServices & { kinds: Kind[]; env: Env; outbound: Outbound }): Apply {
+  const { directory, catalog, follow, kinds, env, outbound } = services;
   const commit = committer(services);
 
   return async (paths, { dryRun = false, prune = false, amend = (org: OrgDeclaration) => org } = {}) => {
@@ -30,7 +31,7 @@ export function applier(services: CommitServices & { kinds: Kind[]; env: Env }):
       report.stopIfFaulty();
       const declared = { orgs: orgs.map(amend), resources };
       const roots = paths.map((path) => resolve(path));
-      const planned = await planApply(directory, catalog, { declared, roots, prune, report });
+      const planned = await planApply(directory, catalog, { declared, roots, prune, report, outbound });
       // A knowledge base's files can change while its manifest does not.
       if (!planned.writes && !dryRun) await follow();
       return { ...planned, result: { changes: planned.result, warnings: report.warnings.map(faultText) } };

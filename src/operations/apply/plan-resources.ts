@@ -21,7 +21,8 @@ export interface Placement {
   placed: Placed;
 }
 
-interface Built extends CompiledVersion {
+export interface Built extends CompiledVersion {
+  declared: ResourceDeclaration;
   resource: Resource;
 }
 
@@ -123,14 +124,13 @@ export async function compileResource(
     ...placed,
     active: declared.active && !lacksSecrets,
     sharedWith: visibility === "private" ? [] : principals.map((principal) => audience(org._id, principal)),
-    listed: visibility === "market",
     answers: [answers].flat(),
     latest: compiled.version,
     reviewed: operator || visibility !== "private" ? compiled.version : undefined,
     needs: compiled.written.needs,
     source: operator ? manifest.source : undefined,
   };
-  return { ...compiled, resource };
+  return { ...compiled, declared: { ...declared, visibility }, resource };
 }
 
 /** Lets each resource look at those that it names, as they will be after the apply. */

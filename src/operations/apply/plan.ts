@@ -2,14 +2,17 @@ import { isDeepStrictEqual } from "node:util";
 import { agentKind } from "../../agent/kind.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
 import type { Resource } from "../../catalog/resource.ts";
+import { withTickets } from "../../catalog/tickets.ts";
 import type { Directory, DirectoryChanges } from "../../identity/directory.ts";
 import { DEFAULT_ORG, emptyOrg, type Org } from "../../identity/org.ts";
 import type { Person } from "../../identity/person.ts";
+import type { Outbound } from "../../runtime/outbound.ts";
 import type { Report } from "../manifests/manifest.ts";
 import { isUnder } from "../manifests/read.ts";
 import type { Planned, Writes } from "./commit.ts";
 import { ORG_KIND, type OrgDeclaration, type ResourceDeclaration } from "./declarations.ts";
 import { finderOf, identityOf, rosterOf } from "./names.ts";
+import { listIn } from "./plan-market.ts";
 import { planOrgs } from "./plan-orgs.ts";
 import { type PlannedPeople, planPeople } from "./plan-people.ts";
 import { compileResource, inspectReferences, noteIgnored, placeResources } from "./plan-resources.ts";
@@ -27,6 +30,7 @@ export interface Planning {
   roots: string[];
   prune: boolean;
   report: Report;
+  outbound: Outbound;
 }
 
 /** Those of `wanted` that are not stored just so. */
@@ -74,7 +78,7 @@ export async function planApply(
   catalog: Catalog,
   planning: Planning,
 ): Promise<Planned<Change[]>> {
-  const { declared, roots, prune, report } = planning;
+  const { declared, roots, prune, report, outbound } = planning;
   const covers = ({ source }: Org | Resource) => source !== undefined && isUnder(source, roots);
   const stays = (thing: Org | Resource) => !(prune && covers(thing));
   const idsOfRemoved = (things: (Org | Resource)[]) => things.filter((thing) => !stays(thing)).map(({ _id }) => _id);
@@ -121,7 +125,9 @@ export async function planApply(
   await inspectReferences(built, otherResources, catalog);
   await noteIgnored(spared, catalog, report);
 
-  const resources = [...built.map(({ resource }) => resource), ...otherResources.filter(stays)];
+  await listIn(built, { stored: storedResources, others: otherResources.filter(stays), catalog, outbound, report });
+
+  const resources = withTickets([...built.map(({ resource }) => resource), ...otherResources.filter(stays)]);
   const leftOver = [...otherOrgs, ...otherResources].filter(covers);
   if (prune) refuseToOrphan(leftOver, { orgs, resources }, report);
   report.stopIfFaulty();
@@ -160,8 +166,8 @@ export async function planApply(
     const action = DEEDS[what];
     return action ? { orgId, category: "change", by: { name: "the operator" }, action, target: `${kind} ${name}` } : [];
   });
-  const rewritten = new Set(writes.resources);
-  const stored = built.filter(({ resource }) => rewritten.has(resource));
+  const rewritten = new Set(writes.resources.map(({ _id }) => _id));
+  const stored = built.filter(({ resource }) => rewritten.has(resource._id));
   return {
     result,
     writes: { ...writes, deeds },

@@ -12,7 +12,7 @@ import { examiner, type Submission, type Verdict } from "./check.ts";
 import { yamlOf } from "./draft.ts";
 import { openDrafts } from "./drafts.ts";
 import { planRemoval, type Removal, type Users, usersOf } from "./remove.ts";
-import { isShared, knownAs, knownTo, mayRead, refuse, whyKept, whyReadOnly } from "./rights.ts";
+import { isShared, knownAs, knownTo, mayRead, owns, refuse, whyKept, whyReadOnly } from "./rights.ts";
 import { Conflict, planSave, versionOf } from "./save.ts";
 
 /** A resource, as one person may manage it. */
@@ -20,6 +20,8 @@ export interface Entry extends Pick<Resource, "kind" | "name" | "ownerName" | "a
   id: string;
   own: boolean;
   shared: boolean;
+  /** A review of it is under way, as far as its owner is told. */
+  pending: boolean;
   /** Of the manifest that this person reads. An edit must give it back. */
   version: string;
   /** Why they cannot edit it, if they cannot. */
@@ -46,13 +48,14 @@ export interface Saving extends Verdict {
 
 export type Authoring = Awaited<ReturnType<typeof openAuthoring>>;
 
-const versionFor = (asker: Asker, { ownerId, latest, reviewed = latest }: Resource) =>
-  ownerId === asker.personId ? latest : reviewed;
+const versionFor = (asker: Asker, resource: Resource) =>
+  owns(asker, resource) ? resource.latest : (resource.reviewed ?? resource.latest);
 
 function entryOf(asker: Asker, resource: Resource): Entry {
-  const { _id: id, kind, name, ownerId, ownerName, active } = resource;
+  const { _id: id, kind, name, ownerName, active } = resource;
   const rights = {
-    own: ownerId === asker.personId,
+    own: owns(asker, resource),
+    pending: owns(asker, resource) && resource.pending !== undefined,
     readOnly: whyReadOnly(asker, resource),
     kept: whyKept(asker, resource),
   };

@@ -1,4 +1,5 @@
 import type { Resource } from "../../catalog/resource.ts";
+import { servedTo } from "../../catalog/stub.ts";
 import { personAsViewer, visibleTo } from "../../catalog/visibility.ts";
 import type { KeptSecrets, Written } from "../../catalog/written.ts";
 import type { Asker, Seat } from "../../identity/asker.ts";
@@ -164,9 +165,8 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
     const wording = { text: typeof given === "string" ? text : undefined, secrets };
     const compiled = await compileVersion(declared, id, { ...author, ...wording }, { catalog, report });
     for (const { id, look } of compiled?.inspections ?? []) {
-      const { latest, reviewed = latest, ownerId } = visible.find(({ _id }) => _id === id) ?? {};
-      const version = ownerId === asker.personId ? latest : reviewed;
-      if (version) look(await revisions.read<never>(version.revision));
+      const named = visible.find(({ _id }) => _id === id);
+      if (named) look(await revisions.read<never>(servedTo(personAsViewer(asker), named).version.revision));
     }
     const { channel } = declared.own;
     if (typeof channel === "string" && !(await maySpeakIn(channel, asker, seat)))

@@ -4,6 +4,7 @@ import type { Asker } from "../../identity/asker.ts";
 import { idOf } from "../../runtime/ids.ts";
 import { WORKFLOW } from "../../workflow/kind.ts";
 import type { Planned, Writes } from "../apply/commit.ts";
+import { reticketed } from "../market/reticket.ts";
 import type { Operating } from "../operating.ts";
 import { knownAs, knownTo, refuse, whyKept } from "./rights.ts";
 import { deedOf } from "./save.ts";
@@ -62,7 +63,7 @@ export async function planRemoval(
   const holders = await connections.holdersOf(id);
   await Promise.all(holders.map((personId) => connections.revoke({ personId, resourceId: id })));
   const writes: Writes = {
-    resources: [],
+    resources: await reticketed(catalog, resource.orgId, [], id),
     removedResources: [id],
     deeds: [deedOf(asker, "delete", resource)],
     // A workflow's runs, under way or past, are read through the revisions that they started with.

@@ -3,6 +3,7 @@ import { nounOf } from "../../catalog/kind.ts";
 import type { Resource, Version } from "../../catalog/resource.ts";
 import type { Written } from "../../catalog/written.ts";
 import type { Asker } from "../../identity/asker.ts";
+import type { Deed } from "../../ledger/audit.ts";
 import { idOf, nameKey } from "../../runtime/ids.ts";
 import { Problem } from "../../runtime/problem.ts";
 import type { Planned, Writes } from "../apply/commit.ts";
@@ -25,7 +26,11 @@ export class Conflict extends Problem {
 export const versionOf = ({ revision, written = "", secrets = "" }: Version): string =>
   idOf(revision, written, secrets);
 
-export const deedOf = ({ name, personId }: Asker, action: string, resource: Resource): Writes["deeds"][number] => ({
+export const deedOf = (
+  { name, personId }: Deed["by"],
+  action: string,
+  resource: Resource,
+): Writes["deeds"][number] => ({
   orgId: resource.orgId,
   category: "change",
   by: { name, personId },
@@ -33,7 +38,19 @@ export const deedOf = ({ name, personId }: Asker, action: string, resource: Reso
   target: labelOf(resource),
 });
 
-async function papersIn({ revisions }: Catalog, versions: (Version | undefined)[]): Promise<Written[]> {
+/** The versions besides its latest that a resource must keep whole: the reviewed one, and those under review. */
+export const versionsServed = ({ reviewed, pending = [] }: Partial<Resource> = {}): (Version | undefined)[] => [
+  reviewed,
+  ...pending.map(({ version }) => version),
+];
+
+/** The resources that some versions name, and the uploads that they hold. */
+export const heldBy = (papers: Written[]) => ({
+  needs: [...new Set(papers.flatMap(({ needs }) => needs))],
+  files: papers.flatMap(({ files }) => files.map(({ id }) => id)),
+});
+
+export async function papersIn({ revisions }: Catalog, versions: (Version | undefined)[]): Promise<Written[]> {
   return Promise.all(versions.flatMap((version) => version?.written ?? []).map((id) => revisions.read<Written>(id)));
 }
 
@@ -51,8 +68,8 @@ function checkRoom(own: Written, others: Written[]): void {
 function checkEdit(stored: Resource, { kind, name }: Pick<Resource, "kind" | "name">): void {
   if (kind !== stored.kind) throw new Problem(`it must stay ${stored.kind}. Create another`, { path: ["kind"] });
   // Everyone who uses it sees its name, and so would see a new one with no review.
-  if (name !== stored.name && isShared(stored))
-    throw new Problem("it cannot be renamed while it is shared", { path: ["name"] });
+  if (name !== stored.name && (isShared(stored) || stored.pending))
+    throw new Problem("it cannot be renamed while it is shared or under review", { path: ["name"] });
 }
 
 /** What saving would write, as things stand. A `Problem` says why it cannot be saved. */
@@ -86,19 +103,19 @@ export async function planSave(
   if ((await catalog.find({ _id: { $in: written.needs } })).length < written.needs.length)
     throw new Problem("Something that it names has just been deleted.");
 
-  const served = [written, ...(await papersIn(catalog, [stored?.reviewed]))];
+  const held = heldBy([written, ...(await papersIn(catalog, versionsServed(stored)))]);
   const resource: Resource = {
-    ...{ _id: id, ownerId: asker.personId, ownerName: asker.name, sharedWith: [], listed: false, ...stored, ...named },
+    ...{ _id: id, ownerId: asker.personId, ownerName: asker.name, sharedWith: [], ...stored, ...named },
     active: declared.active,
     answers: stored?.reviewed ? stored.answers : (version.answers ?? []),
     latest: version,
-    needs: [...new Set(served.flatMap(({ needs }) => needs))],
+    needs: held.needs,
   };
   const writes: Writes = {
     resources: [resource],
     removedResources: [],
     deeds: [deedOf(asker, stored ? "edit" : "create", resource)],
-    keptFiles: { [id]: served.flatMap(({ files }) => files.map((file) => file.id)) },
+    keptFiles: { [id]: held.files },
     only: [id],
   };
   return { result: resource, writes, drafts, files };

@@ -8,7 +8,7 @@ import type { Org } from "../../identity/org.ts";
 import { EVERYONE } from "../../identity/principals.ts";
 import { pathText } from "../../runtime/problem.ts";
 import { manifestOf, yamlOf } from "../authoring/draft.ts";
-import { isShared, labelOf } from "../authoring/rights.ts";
+import { labelOf } from "../authoring/rights.ts";
 import { filesBeside } from "../manifests/files.ts";
 import { type Fields, mapFields } from "../manifests/leaves.ts";
 import { withoutSharing } from "../manifests/schemas.ts";
@@ -51,7 +51,7 @@ function withoutSecretDefaults(fields: Fields): Fields {
 
 function sharingOf(resource: Resource): Fields {
   const words = resource.sharedWith.map((each) => wordFor(each.slice(each.indexOf("/") + 1)));
-  const visibility = resource.listed ? "market" : isShared(resource) ? "org" : "private";
+  const visibility = resource.market ? "market" : words.length > 0 ? "org" : "private";
   return { visibility, allow: visibility === "org" && !words.includes(EVERYONE) ? words : undefined };
 }
 

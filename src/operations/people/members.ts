@@ -15,6 +15,7 @@ import { inlineCode, plain } from "../../messaging/markdown/escape.ts";
 import { delivered, persist } from "../../messaging/messenger.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { adminSeatOf } from "../seats.ts";
+import { planDeparture } from "../sharing/withdrawal.ts";
 import { type Changing, deedBy, type Within } from "./changing.ts";
 import { accountNamed, admitted, nameAmong, rosterOf, withMembership } from "./roster.ts";
 
@@ -46,7 +47,7 @@ function standingOf(membership: Membership | undefined): string | undefined {
 
 /** What admins do to members. */
 export function memberOperations(services: Changing) {
-  const { directory, identify, messenger, change } = services;
+  const { catalog, directory, identify, messenger, change } = services;
 
   /** Kept before anything changes, or a promotion that was resumed would go up a second step. */
   async function targetOf(org: Org, { whom, space }: Order, { journal, signal }: Within): Promise<Target> {
@@ -88,7 +89,8 @@ export function memberOperations(services: Changing) {
         if (!others.some(holds)) throw new Problem(`${plain(name)} is the last ${role}. Promote someone else first.`);
       }
       const deed = { orgId: org._id, action, target: `${name} (${account})`, result: `now ${now}` };
-      return { people: [person], deeds: [deedBy(asker, deed)] };
+      const left = after?.removed ? await planDeparture(catalog, asker, person._id, org._id) : undefined;
+      return { ...left, people: [person], deeds: [deedBy(asker, deed), ...(left?.deeds ?? [])] };
     });
   }
 

@@ -8,6 +8,7 @@ import { clip, defined } from "../schema/schema.ts";
 import { type ApiDocument, isUrl, loadDocument, operationFor } from "./document.ts";
 import { type Endpoint, endpointsOf, serverIn, serverOf } from "./endpoints.ts";
 import { type ConnectorManifest, connectorKeys, noteProvider, TRANSPORT_HEADER } from "./manifest.ts";
+import { subscribersProof } from "./market.ts";
 import { type Importer, readOperation } from "./operation.ts";
 import type { Action, ConnectorSpec } from "./spec.ts";
 
@@ -85,6 +86,14 @@ function declaredBy({ baseUrl, openapi, auth }: ConnectorManifest, compiler: Com
 export const connectorKind = (outbound: Outbound): Kind<ConnectorSpec, typeof connectorKeys> => ({
   name: "Connector",
   keys: connectorKeys,
+  forMarket({ baseUrl, timeout, actions, definitions, ...publishers }) {
+    const proof = subscribersProof(publishers);
+    const served = actions.filter(
+      (action) => !proof.auth || new URL(action.baseUrl ?? baseUrl).origin === new URL(baseUrl).origin,
+    );
+    const spec = { baseUrl, timeout, actions: served, definitions, ...proof, declared: [], approvers: [] };
+    return { spec, personal: proof.auth?.perUser };
+  },
   async compile(manifest, compiler) {
     const { openapi, actions, auth, headers, timeout, approvers } = manifest;
     if (openapi && actions) throw new Problem("give `openapi` or `actions`, not both", { path: ["actions"] });

@@ -42,13 +42,13 @@ export function indexer({ store, catalog, runner, find, embedder, log }: Indexer
   const builtWith = idOf(termsFormat(), embedder?.model ?? "");
   let checkedBuild = false;
 
-  /** The owner's newer revision and the reviewed one share an index, and each search picks its own sources. */
+  /** The owner's newer revision and the reviewed one share an index, and each search picks its own sources. The reviewed one says how often they are read. */
   async function specOf({ latest, reviewed = latest }: Resource): Promise<KnowledgeSpec> {
     const specs = await Promise.all(
       [reviewed, latest].map((each) => catalog.revisions.read<KnowledgeSpec>(each.revision)),
     );
     const sources = new Map(specs.flatMap(({ sources }) => sources).map((source) => [source.key, source]));
-    return { sources: [...sources.values()], refresh: specs.at(-1)?.refresh };
+    return { sources: [...sources.values()], refresh: specs[0]?.refresh };
   }
 
   async function drop(pass: Pass, wanted: string) {

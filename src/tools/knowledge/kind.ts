@@ -60,6 +60,7 @@ async function sourceAt(typed: string, path: KeyPath, compiler: Compiler): Promi
 export const knowledgeKind: Kind<KnowledgeSpec, typeof keys> = {
   name: KNOWLEDGE_BASE,
   keys,
+  forMarket: (spec) => ({ spec }),
   async compile({ sources, refresh }, compiler) {
     if (!compiler.operator && sources.length > MOST_SOURCES)
       throw new Problem(`at most ${MOST_SOURCES}. A sitemap's URL brings a whole site`, { path: ["sources"] });

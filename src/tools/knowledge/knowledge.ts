@@ -1,10 +1,12 @@
 import type { Catalog } from "../../catalog/catalog.ts";
+import type { Stub } from "../../catalog/stub.ts";
 import type { Runner } from "../../durable/runner.ts";
 import type { Embedder } from "../../model/embeddings.ts";
 import type { Log } from "../../runtime/log.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import type { Storage } from "../../runtime/storage.ts";
 import { indexer } from "./indexer.ts";
+import type { KnowledgeSpec } from "./kind.ts";
 import type { FindDocuments } from "./reindex.ts";
 import { reportsOf } from "./report.ts";
 import { searcher } from "./search.ts";
@@ -36,6 +38,16 @@ export async function openKnowledge({ storage, catalog, runner, outbound, embedd
     upload ? [uploadAt(location, upload, catalog.uploads)] : findDocuments(location, outbound, signal, guarded);
   return {
     ...library,
+    /** The reports of the revisions that someone gets, which tell nothing of the sources in an owner's draft. */
+    async reportsOn(stubs: Stub[]) {
+      const sources = new Map<string, string[]>();
+      for (const { id, revision } of stubs)
+        sources.set(
+          id,
+          (await catalog.revisions.read<KnowledgeSpec>(revision)).sources.map(({ key }) => key),
+        );
+      return reportsOf(store, [...sources.keys()], sources);
+    },
     ...indexer({ store, catalog, runner, find, embedder, log }),
     toolkit: knowledgeToolkit(library),
   };

@@ -57,7 +57,7 @@ export async function readSources(sources: Source[], find: FindDocuments, pass: 
         pass.progress.total += found.length;
         listings.push({ source: key, found: found.map((each) => withoutKeys(each, location)) });
       } catch (error) {
-        troubles.push({ name: labelOf(location), reason: reasonFor(error, pass) });
+        troubles.push({ name: labelOf(location), reason: reasonFor(error, pass), source: key });
       }
     }
     return listings;

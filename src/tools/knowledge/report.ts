@@ -16,15 +16,17 @@ export interface IndexReport {
 const MOST_NAMED = 20;
 const NOT_BEGUN: Progress = { doing: "reading", done: 0, total: 0 };
 
-async function reportOf({ documents }: Store, base: Base): Promise<IndexReport> {
+async function reportOf({ documents }: Store, base: Base, sources?: string[]): Promise<IndexReport> {
+  const within = { base: base._id, ...(sources && { source: { $in: sources } }) };
+  const troubles = base.troubles.filter(({ source }) => !sources || !source || sources.includes(source));
   const [[totals], unread] = await Promise.all([
     documents
       .aggregate<Pick<IndexReport, "documents" | "passages">>([
-        { $match: { base: base._id, passages: { $gt: 0 } } },
+        { $match: { ...within, passages: { $gt: 0 } } },
         { $group: { _id: null, documents: { $sum: 1 }, passages: { $sum: "$passages" } } },
       ])
       .toArray(),
-    documents.find({ base: base._id, problem: { $exists: true } }, { sort: "name" }).toArray(),
+    documents.find({ ...within, problem: { $exists: true } }, { sort: "name" }).toArray(),
   ]);
   return {
     id: base._id,
@@ -32,15 +34,15 @@ async function reportOf({ documents }: Store, base: Base): Promise<IndexReport> 
     documents: totals?.documents ?? 0,
     passages: totals?.passages ?? 0,
     progress: base.wanted === base.finished ? undefined : (base.progress ?? NOT_BEGUN),
-    troubles: [...base.troubles, ...unread.map(({ name, problem = "" }) => ({ name, reason: problem }))],
+    troubles: [...troubles, ...unread.map(({ name, problem = "" }) => ({ name, reason: problem }))],
   };
 }
 
-/** The reports of some knowledge bases, or of all, by name. */
-export async function reportsOf(store: Store, ids?: string[]): Promise<IndexReport[]> {
+/** The reports of some knowledge bases, or of all, by name. `sources` narrows each to some of its sources' keys. */
+export async function reportsOf(store: Store, ids?: string[], sources?: Map<string, string[]>): Promise<IndexReport[]> {
   const where = ids ? { _id: { $in: ids } } : {};
   const bases = await store.bases.find(where, { projection: { segments: 0 }, sort: "name" }).toArray();
-  return Promise.all(bases.map((base) => reportOf(store, base)));
+  return Promise.all(bases.map((base) => reportOf(store, base, sources?.get(base._id))));
 }
 
 const counted = (count: number, noun: string) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -13,6 +13,8 @@ export interface Progress {
 export interface Trouble {
   name: string;
   reason: string;
+  /** The key of the source, if it is one's. */
+  source?: string;
 }
 
 export interface SegmentEntry {

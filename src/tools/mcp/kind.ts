@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type Compiler, declaredOrigins, type Kind } from "../../catalog/kind.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { noteProvider } from "../connector/manifest.ts";
+import { subscribersProof } from "../connector/market.ts";
 import { defined } from "../schema/schema.ts";
 import { type McpManifest, mcpKeys } from "./manifest.ts";
 import type { McpSpec } from "./spec.ts";
@@ -54,6 +55,17 @@ function whereaboutsIn(manifest: McpManifest, compiler: Compiler): Whereabouts {
 export const mcpKind: Kind<McpSpec, typeof mcpKeys> = {
   name: "McpServer",
   keys: mcpKeys,
+  forMarket({ place, personal: publishers, timeout, only, reads, resources, elicitation }) {
+    if (!("url" in place)) throw new Problem("it is a program on this host");
+    const { url, transport } = place;
+    const proof = subscribersProof(place);
+    // Without the publisher's client, the server is asked where its people sign in.
+    const oauth = publishers?.oauth?.clientSecret ? { scopes: publishers.oauth.scopes } : publishers?.oauth;
+    const personal = proof.auth && { url, declared: [], oauth, login: proof.auth.type === "basic" };
+    const remote = { url, transport, declared: [], ...proof };
+    const spec = { place: remote, personal, timeout, only, reads, approvers: [], resources, elicitation };
+    return { spec, personal: proof.auth?.perUser };
+  },
   async compile(manifest, compiler) {
     // Whoever narrows a server's tools would not expect all of its documents to stay open.
     const { timeout, only, reads, elicitation, resources = only === undefined } = manifest;

@@ -10,6 +10,7 @@ const keys = z.strictObject({ content: skillText.optional(), path: z.string().mi
 export const skillKind: Kind<SkillSpec, typeof keys> = {
   name: "Skill",
   keys,
+  forMarket: (spec) => ({ spec }),
   async compile({ content, path }, compiler) {
     if (content && path) throw new Problem("give `content` or `path`, not both", { path: ["path"] });
     if (content) return { spec: { content } };

@@ -1,6 +1,7 @@
 import { Schema } from "mongoose";
 import type { Catalog } from "../../catalog/catalog.ts";
 import type { Resource } from "../../catalog/resource.ts";
+import { ownersStub } from "../../catalog/stub.ts";
 import { idOf } from "../../runtime/ids.ts";
 import { DURABLY, openCollection } from "../../runtime/mongo/collection.ts";
 import type { Storage } from "../../runtime/storage.ts";
@@ -23,7 +24,7 @@ export async function openSchedules({ connection, secrets }: Storage, catalog: C
   async function triggersOf(where: { _id?: string }) {
     const workflows = await catalog.active({ ...where, kind: WORKFLOW });
     const lists = workflows.map(async (workflow) => {
-      const { crons } = await catalog.revisions.read<WorkflowSpec>(workflow.latest.revision);
+      const { crons } = await catalog.revisions.read<WorkflowSpec>(ownersStub(workflow).revision);
       return crons.map((cron) => ({ _id: secrets.fingerprint(JSON.stringify([workflow._id, cron])), workflow, cron }));
     });
     return (await Promise.all(lists)).flat();

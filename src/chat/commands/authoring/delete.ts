@@ -2,19 +2,18 @@ import { nounOf } from "../../../catalog/kind.ts";
 import type { Card } from "../../../messaging/card.ts";
 import { inlineCode, plain } from "../../../messaging/markdown/escape.ts";
 import type { Entry } from "../../../operations/authoring/authoring.ts";
+import type { Users } from "../../../operations/authoring/remove.ts";
+import { titleOf } from "../../../operations/authoring/rights.ts";
 import type { Action, Command, Request } from "../command.ts";
-import { choicesWhere, entryNamed, titleOf } from "./named.ts";
+import { choicesWhere, entryNamed } from "./named.ts";
 import { ACTIONS, button } from "./pending.ts";
 
 const MOST_NAMED = 20;
 
 const deletable = ({ kept }: Entry) => !kept;
 
-async function question(id: string, { chat, asker }: Request): Promise<Card> {
-  const [{ resources, channels, hidden, seen }, entry] = await Promise.all([
-    chat.authoring.users(asker, id),
-    chat.authoring.read(asker, id),
-  ]);
+/** The lines that name what would miss a resource, if anything would. */
+export function usersText({ resources, channels, hidden }: Users): string[] {
   const named = [
     ...resources.map(({ kind, name, ownerName }) => `the ${nounOf(kind)} **${plain(`${ownerName}/${name}`)}**`),
     ...channels.map((channel) => `the channel ${inlineCode(channel)}, as its default agent`),
@@ -24,13 +23,18 @@ async function question(id: string, { chat, asker }: Request): Promise<Card> {
     ...(named.length > MOST_NAMED ? [`${named.length - MOST_NAMED} more`] : []),
     ...(hidden > 0 ? [`${hidden} that you cannot see`] : []),
   ];
+  return users.length > 0 ? ["\nIt is in use by:", ...users.map((user) => `- ${user}`)] : [];
+}
+
+async function question(id: string, { chat, asker }: Request): Promise<Card> {
+  const [users, entry] = await Promise.all([chat.authoring.users(asker, id), chat.authoring.read(asker, id)]);
   const whose = entry.own ? "" : `, which is ${plain(entry.ownerName)}'s`;
   const shared = entry.shared ? " It is shared, and everyone will lose it." : "";
-  const lines = users.length > 0 ? ["\nIt is in use by:", ...users.map((user) => `- ${user}`)] : [];
+  const lines = usersText(users);
   return {
     text: [`Delete ${titleOf(entry)}${whose}? This cannot be undone.${shared}`, ...lines].join("\n"),
     controls: [
-      button(ACTIONS.confirm, `${id} ${seen}`, users.length > 0 ? "Delete anyway" : "Delete", "danger"),
+      button(ACTIONS.confirm, `${id} ${users.seen}`, lines.length > 0 ? "Delete anyway" : "Delete", "danger"),
       button(ACTIONS.keep, id, "Keep it"),
     ],
   };

@@ -1,11 +1,12 @@
 import type { RunContext } from "../../../durable/runner.ts";
 import type { Entry } from "../../../operations/authoring/authoring.ts";
+import { titleOf } from "../../../operations/authoring/rights.ts";
 import { Problem } from "../../../runtime/problem.ts";
 import type { Action, Command, Outcome, Request } from "../command.ts";
 import { fitsForm } from "../form.ts";
 import { mayBeManifest } from "./files.ts";
 import { hasSheet, MANIFEST, sheetFor } from "./forms.ts";
-import { choicesWhere, entryNamed, titleOf } from "./named.ts";
+import { choicesWhere, entryNamed } from "./named.ts";
 import { ACTIONS, button, formOf, handOver, keep, newPending } from "./pending.ts";
 import { secretsCard, submit } from "./submit.ts";
 

@@ -6,9 +6,6 @@ import { nameKey } from "../../../runtime/ids.ts";
 import { didYouMean, Problem } from "../../../runtime/problem.ts";
 import type { Request } from "../command.ts";
 
-export const titleOf = ({ kind, name }: Pick<Entry, "kind" | "name">): string =>
-  `the ${nounOf(kind)} **${plain(name)}**`;
-
 const choiceOf = ({ id, kind, name, own, ownerName }: Entry): Choice => ({
   label: `${own ? "" : `${ownerName}/`}${name} (${nounOf(kind)})`,
   value: id,
@@ -22,12 +19,13 @@ export async function choicesWhere({ chat, asker }: Request, may: (entry: Entry)
   return choices.sort((a, b) => a.label.localeCompare(b.label));
 }
 
-/** The resource that a name means, or a picker whose `action` gets the id. Those that the asker `may` change come first. */
+/** The resource that a name means, or a picker whose `action` gets the id, and `also` after a space. Those that the asker `may` change come first. */
 export async function entryNamed(
   { chat, asker }: Request,
   typed: string,
   may: (entry: Entry) => boolean,
   action: string,
+  also?: string,
 ): Promise<Entry | Card> {
   const entries = await chat.authoring.list(asker);
   const named = entries.filter((entry) => spellingsOf(entry).includes(nameKey(typed)));
@@ -40,6 +38,8 @@ export async function entryNamed(
     );
   }
   if (!second) return first;
-  const choices = changeable.slice(0, MAX_CHOICES).map(choiceOf);
+  const choices = changeable
+    .slice(0, MAX_CHOICES)
+    .map((entry) => ({ ...choiceOf(entry), value: also ? `${entry.id} ${also}` : entry.id }));
   return { text: "Several have that name.", controls: [{ type: "picker", action, placeholder: "Pick one", choices }] };
 }

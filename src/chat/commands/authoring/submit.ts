@@ -11,6 +11,7 @@ import { KNOWLEDGE_BASE } from "../../../tools/knowledge/kind.ts";
 import { WORKFLOW } from "../../../workflow/kind.ts";
 import type { Action, Outcome, Request } from "../command.ts";
 import { fitsForm } from "../form.ts";
+import { SHARING } from "../sharing/actions.ts";
 import { filesOf, withFiles } from "./files.ts";
 import { hasSheet, MANIFEST, sheetFor } from "./forms.ts";
 import { ACTIONS, button, formOf, handOver, keep, type Pending, pendingAt } from "./pending.ts";
@@ -39,10 +40,11 @@ function nextStep({ kind, name, shared }: Entry): string {
 
 function savedCard(saved: Entry, { warnings }: Saving, { edits, sheet }: Pending): Card {
   const done = `${edits ? "Saved" : "Created"} the ${nounOf(saved.kind)} **${plain(saved.name)}**. ${nextStep(saved)}`;
+  const review = saved.shared ? [button(SHARING.publish, saved.id, "Publish this version", "primary")] : [];
   const asText = hasSheet(sheet) ? [button(ACTIONS.editText, saved.id, "Edit as a manifest")] : [];
   return {
     text: [done, ...linesOf(warnings)].join("\n"),
-    controls: [button(ACTIONS.edit, saved.id, "Edit"), ...asText],
+    controls: [...review, button(ACTIONS.edit, saved.id, "Edit"), ...asText],
   };
 }
 
