@@ -36,7 +36,7 @@ export const list: Command = {
     const stubs = withBuilder(visible).filter((stub) => stub.kind === kind);
     if (stubs.length === 0) return { text: `You have no ${pluralOf(kind)} here.` };
 
-    const current = await currentAgent(request);
+    const current = await currentAgent({ ...request, visible: async () => visible });
     const reports = kind === KNOWLEDGE_BASE ? await chat.knowledge.reportsOn(stubs.slice(0, MOST_LISTED)) : [];
     const lines = stubs.slice(0, MOST_LISTED).map((stub) => {
       const marks = [stub.id === current?.id && " (selected)", stub.private && " (private)"].filter(Boolean).join("");
