@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 
 /** These go deep into one module, in a process of their own. */
-const CLOSE_UPS = ["engine", "catalog", "knowledge", "tool-search"];
+const CLOSE_UPS = ["engine", "catalog", "knowledge", "tool-search", "editor"];
 
 /** The rest drive the built product between the tests' stand-ins, so they run as the tests do. */
 const suite = (name: string) => ["node_modules/vitest/vitest.mjs", "run", "-c", "test/bench/vitest.config.ts", name];

@@ -5,7 +5,7 @@ import * as chat from "./parts/chat.ts";
 import * as cli from "./parts/cli.ts";
 import * as tools from "./parts/tools.ts";
 import { workflows } from "./parts/workflows.ts";
-import { startSite } from "./site.ts";
+import { furnished, startSite } from "./site.ts";
 
 const { start, ...commands } = cli;
 /** Start-up is last, because it leaves the process cold. */
@@ -32,14 +32,14 @@ function rowOf(part, { name, through, unit, count }, sites, [usual, large]) {
     "10× p95": figure(large.p95),
     Ratio: (large.median / usual.median).toFixed(1),
     CPU: `${figure(usual.cpuMs)} → ${figure(large.cpuMs)}`,
-    Queries: `${figure(usual.calls)} → ${figure(large.calls)}`,
+    "DB ops": `${figure(usual.calls)} → ${figure(large.calls)}`,
   };
 }
 
 test("each feature is timed at a usual size and at ten times that", async () => {
   const [parts, installation, sites, rows] = [chosenParts(), await install(), [], []];
   onTestFinished(installation.remove);
-  for (const scale of [1, 10]) sites.push(await startSite(installation, scale));
+  for (const scale of [1, 10]) sites.push(await furnished(await startSite(installation, scale)));
 
   for (const part of parts) {
     for (const measurement of PARTS[part]) {

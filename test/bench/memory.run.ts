@@ -18,7 +18,7 @@ test("memory stays flat over 50,000 turns", async () => {
     const [turns, onDiscord] = [last.turns + TURNS_BETWEEN, last.onDiscord + (await site.crowd(TURNS_BETWEEN))];
     await site.tidy();
     readings.push({ turns, onDiscord, ...(await site.footprint()) });
-    console.error(`${figure(turns)} turns`);
+    console.error(`${figure(turns)} turns: a heap of ${(readings.at(-1).heapUsed / MB).toFixed(1)} MB`);
   }
 
   const rows = readings.map(({ turns, onDiscord, heapUsed, external, rss }) => ({

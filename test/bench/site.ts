@@ -101,6 +101,11 @@ export async function startSite(installation, scale, nodeOptions = "") {
   };
   await writeOrg(site);
   await site.start();
+  return site;
+}
+
+/** Gives the org a past, and then its catalog: in that order the turns take less time. */
+export async function furnished(site) {
   await site.crowd(site.sizes.turns);
   await site.tidy();
   await writeCatalog(site);
