@@ -24,6 +24,7 @@ import type { Knowledge } from "../tools/knowledge/knowledge.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { WorkflowRuns } from "../workflow/runs.ts";
 import type { ReadAttachments } from "./attachments.ts";
+import type { Condensing } from "./condense.ts";
 import type { Summaries } from "./summaries.ts";
 import type { Turn, Turns } from "./turns.ts";
 
@@ -60,5 +61,7 @@ export interface Chat {
   signal: Runner["signal"];
   /** False if it has been retried before. */
   retryTurn(turn: Turn): Promise<boolean>;
+  /** Has a conversation summarised by a run of its own, once for a turn. */
+  condenseLater(turnId: string, round: Condensing): Promise<unknown>;
   log: Log;
 }
