@@ -63,7 +63,11 @@ export async function openSite(extraEnv = {}) {
       if (identity.is !== "member") return identity.is;
       return (await core.catalog.visible(personAsViewer(identity.asker))).map(({ name }) => name);
     },
-    dump: async () => JSON.stringify(await Promise.all((await collections()).map((each) => each.find().toArray()))),
+    /** Without the time at which this process last said that it holds the key. */
+    dump: async () =>
+      JSON.stringify(
+        await Promise.all((await collections()).map((each) => each.find().project({ seenAt: 0 }).toArray())),
+      ),
     /** Far cheaper than a new database with its indexes. */
     async empty() {
       const data = (await collections()).filter(({ collectionName }) => collectionName !== "meta");

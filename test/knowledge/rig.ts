@@ -67,7 +67,7 @@ export function useLibrary() {
       const resource = { ...names, kind: knowledgeKind.name, active: true, latest, ...fields };
       await catalog.revisions.store([draft]);
       await catalog.write({ resources: [resource], removedResources: [] });
-      return ownersStub(resource);
+      return ownersStub({ ...resource, reviewed: resource.latest });
     },
     remove: (name) => catalog.write({ resources: [], removedResources: [name] }),
   };

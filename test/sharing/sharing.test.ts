@@ -7,6 +7,7 @@ import { until } from "../support/http.ts";
 import { acme, agent, marker, onPlatforms, skill, ticketsConnector, workflow } from "../support/world.ts";
 
 const USES = "Connectors, databases and knowledge bases";
+const API_TOKEN = "a-token-that-is-only-for-these-tests";
 const ACTIONS = [{ name: "getTicket", path: "/tickets/{id}" }];
 
 const orgs = ({ chat, chats }) => [
@@ -229,6 +230,9 @@ onPlatforms(
       await save("alice", inner("DRAFT"));
       await say("bob", "run outer", "Said REVIEWED");
       expect(await names("bob")).not.toContain("inner");
+      const asOperator = { method: "POST", headers: { authorization: `Bearer ${API_TOKEN}` }, body: "{}" };
+      const triggered = await fetch(`${world.url}/api/orgs/acme/workflows/inner/runs?wait=true`, asOperator);
+      expect(await triggered.json()).toMatchObject({ outputs: { text: "REVIEWED" } });
       await say("alice", "publish outer market", "runs with its owner's rights");
     });
 
@@ -368,5 +372,5 @@ onPlatforms(
       });
     });
   },
-  { platforms: ["slack"], env: { HUSH: "HUSH-3", DEPUTY_ALLOWED_HOSTS: "127.0.0.1" } },
+  { platforms: ["slack"], env: { HUSH: "HUSH-3", DEPUTY_API_TOKEN: API_TOKEN, DEPUTY_ALLOWED_HOSTS: "127.0.0.1" } },
 );
