@@ -8,7 +8,8 @@ export interface Lease {
   expiry?: NodeJS.Timeout;
 }
 
-const lose = ({ execution }: Lease) => execution.abort(new Error("the run's lease ran out"));
+export const LAPSED = new Error("the run's lease ran out");
+const lose = ({ execution }: Lease) => execution.abort(LAPSED);
 
 /** Ends the execution at that time by the local clock, since the database may be what cannot be reached. */
 export function holdUntil(lease: Lease, end = new Date(0)): void {

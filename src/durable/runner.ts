@@ -3,7 +3,7 @@ import type { Storage } from "../runtime/storage.ts";
 import { openEntries } from "./entries.ts";
 import { beginExecution } from "./execution.ts";
 import { decode, encode, type Journal, type JournalAddress, journalOf } from "./journal.ts";
-import { holdUntil, type Lease, notice, noticeAll, renewLeases } from "./leases.ts";
+import { holdUntil, LAPSED, type Lease, notice, noticeAll, renewLeases } from "./leases.ts";
 import { type Limits, queueOf } from "./queue.ts";
 import type { Run } from "./run.ts";
 import { openRuns } from "./runs.ts";
@@ -93,6 +93,7 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
 
     const failure = [end, saved].find((result) => result.status === "rejected");
     if (failure && !stopped) log.error({ err: failure.reason, runId: id, kind }, "a run was cut off");
+    if (signal.reason === LAPSED && !doomed) return runs.lapse(run);
     if (failure && !doomed) return stopped ? runs.handOver(run) : runs.backOff(run);
     if (end.status === "fulfilled" && end.value) {
       const waiting = await runs.park(run, end.value.wakeAt);

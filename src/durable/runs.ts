@@ -6,6 +6,8 @@ import type { Storage } from "../runtime/storage.ts";
 import { BACKLOGGED, type Backlog, type Line, type NewRun, type Run, runSchema } from "./run.ts";
 
 const SWEEP_SIZE = 500;
+/** A lease that a live process lets run out is seldom the run's fault, but may be, so it counts as this much of a crash. */
+const LAPSE = 0.25;
 const AFTER = { returnDocument: "after" } as const;
 const READY = { $set: { status: "ready" }, $unset: { owner: "", dueAt: "" } } as const;
 const countOf = (status: Run["status"]) => ({ $sum: { $toInt: { $eq: ["$status", status] } } });
@@ -120,6 +122,11 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
         .toArray(),
 
     handOver: (run: Run) => change(mine(run), READY),
+    /** Ends a lease that ran out here. If a sweep was first, it has counted a whole crash. */
+    async lapse(run: Run) {
+      if (await change(mine(run), { ...READY, $inc: { crashes: LAPSE } })) return;
+      await change({ _id: run._id, crashes: { $gte: run.crashes + 1 } }, { $inc: { crashes: LAPSE - 1 } });
+    },
     /** Ends a lease after a crash, with a pause that doubles each time. */
     backOff(run: Run) {
       const dueAt = new Date(Date.now() + (leaseMs / 15) * 2 ** run.crashes);

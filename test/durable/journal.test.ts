@@ -116,6 +116,23 @@ describe("a run", () => {
     expect((await runOf(id)).crashes).toBe(0);
   });
 
+  test("whose lease is lost by a process that lives is charged only part of a crash", async () => {
+    const one = await replica(() => never);
+    const id = await one.start();
+    const two = await replica(() => never, one.kind, FOR_EVER);
+    await until(
+      "the takeover",
+      async () =>
+        (
+          await expire(id)
+            .then(() => two.sweep())
+            .then(() => runOf(id))
+        ).starts > 1,
+    );
+    await one.idle();
+    expect((await runOf(id)).crashes).toBe(0.25);
+  });
+
   test("that keeps throwing is told that it is doomed, fails, and frees its lane", async () => {
     const doomed = [];
     const one = await replica(async ({ bad }, run) => {
