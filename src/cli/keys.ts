@@ -6,9 +6,16 @@ import type { Config } from "../runtime/config.ts";
 import { createLog } from "../runtime/log.ts";
 import { generatedSecret } from "../runtime/mongo/embedded.ts";
 import { GONE_AFTER_MS, type Holder, holdersOf } from "../runtime/mongo/keyring.ts";
-import { addKey, dataKeysIn, keepOnly, keyIdOf, readKeys } from "../runtime/mongo/keys.ts";
+import { addKey, dataKeysIn, keepOnly, keyIdOf, readKeys, WrongKey } from "../runtime/mongo/keys.ts";
 import { Problem } from "../runtime/problem.ts";
-import { KEY_FILE, openStorage, type Storage, secretKeyOf, TERMINAL_SUFFIX } from "../runtime/storage.ts";
+import {
+  bringUpToDate,
+  KEY_FILE,
+  openStorage,
+  type Storage,
+  secretKeyOf,
+  TERMINAL_SUFFIX,
+} from "../runtime/storage.ts";
 
 const POLL_MS = 250;
 
@@ -20,12 +27,18 @@ interface Locksmith {
   databases: mongo.Db[];
 }
 
-async function databasesOf({ db, connection }: Storage, secretKey: string): Promise<mongo.Db[]> {
+async function databasesOf({ db, connection }: Storage, config: Config, secretKey: string): Promise<mongo.Db[]> {
   const { databases } = await db.admin().listDatabases({ nameOnly: true, authorizedDatabases: true });
   const ours = [db];
   for (const { name } of databases.filter(({ name }) => name.startsWith(db.databaseName + TERMINAL_SUFFIX))) {
     const other = connection.getClient().db(name);
-    if (dataKeysIn(await readKeys(other, secretKey), secretKey)) ours.push(other);
+    try {
+      // An upgrade needs the key that is about to go.
+      await bringUpToDate(other, config.storage, createLog("silent"));
+      if (dataKeysIn(await readKeys(other, secretKey), secretKey)) ours.push(other);
+    } catch (error) {
+      if (!(error instanceof WrongKey)) throw error;
+    }
   }
   return ours;
 }
@@ -115,7 +128,8 @@ export async function key(config: Config, command: KeyCommand): Promise<string> 
   const secretKey = await secretKeyOf(config.storage);
   const storage = await openStorage(config.storage, { borrow: true }, createLog(config.logLevel));
   try {
-    return await COMMANDS[command]({ config, storage, secretKey, databases: await databasesOf(storage, secretKey) });
+    const databases = await databasesOf(storage, config, secretKey);
+    return await COMMANDS[command]({ config, storage, secretKey, databases });
   } finally {
     await storage.close();
   }

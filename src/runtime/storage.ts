@@ -82,11 +82,17 @@ export const explained = (cause: unknown, { databaseName }: mongo.Db): unknown =
     ? new Problem(`MONGODB_URI: give a user who may read and write the database ${databaseName}.`, { cause })
     : cause;
 
+/** Refuses a database that this release would misread, and upgrades an older one. */
+export async function bringUpToDate(db: mongo.Db, settings: Config["storage"], log: Log): Promise<void> {
+  const stamp = await checkFormat(db);
+  if (stamp?.key) await (await import("./mongo/upgrade.ts")).upgrade(db, await secretKeyOf(settings), stamp.key, log);
+}
+
 export async function openStorage(settings: Config["storage"], use: StorageUse, log: Log): Promise<Storage> {
   if (!settings.secretKey) await generatedSecret(settings.dataDir, KEY_FILE);
   const { connection, db, died, close } = await openDatabase(settings, use, log);
   try {
-    if (!use.restoring) await checkFormat(db);
+    if (!use.restoring) await bringUpToDate(db, settings, log);
     const keyring = await openKeyring(db, () => secretKeyOf(settings), log);
     const lost = Promise.race([
       once(keyring.lockedOut, "abort").then(() => new WrongKey("database")),

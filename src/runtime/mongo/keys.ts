@@ -46,11 +46,11 @@ export class WrongKey extends Problem {
   }
 }
 
-/** A new database gets its first data key here. */
-export async function readKeys(db: mongo.Db, secretKey: string): Promise<Keys> {
+/** A new database gets its first data key here, after any that it has `inherited`. */
+export async function readKeys(db: mongo.Db, secretKey: string, inherited: string[] = []): Promise<Keys> {
   const stored = await keysIn(db).findOne({ _id }, { readConcern: { level: "majority" } });
   if (stored) return stored;
-  const first = { $setOnInsert: { current: boxOf([newKey()], secretKey) } };
+  const first = { $setOnInsert: { current: boxOf([...inherited, newKey()], secretKey) } };
   await keysIn(db).updateOne({ _id }, first, { upsert: true, ...DURABLY });
   return readKeys(db, secretKey);
 }
