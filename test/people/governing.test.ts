@@ -218,20 +218,30 @@ function tests(world) {
     await slack.say("lena", `link ${await sam()}`, "one account on each platform");
   });
 
-  test("a linked account is out once the account that the org knows has left", async () => {
+  test("an account that has left neither keeps a linked one in, nor brings its role to a new link", async () => {
     const [slack, discord] = [at(0), at(1)];
     await click(discord, "dora", await offer(discord, "dora", slack, "guest"), "Both are mine", "now one person");
+    await discord.say("adam", `members admit ${discord.chat.account("gone")}`, "is admitted");
+    await discord.say("adam", `members promote ${discord.chat.account("gone")}`, "is now an admin");
+    discord.chat.expel("gone");
     await slack.say("guest", "list skills", "for-acme");
     discord.chat.expel("dora");
     // The adapter would otherwise remember her for a minute.
     await world.halt();
     await world.start();
     await slack.say("guest", "list", "only work for members");
+
+    const card = await discord.told("gone", "only if both are yours", async () =>
+      discord.chat.dm("gone", `agent link ${await codeFor(slack, "sam")}`),
+    );
+    const agreed = () => discord.chat.click("gone", card, "Both are mine");
+    await click(slack, "sam", await slack.told("sam", "only if both", agreed), "Both are mine", "now one person");
+    expect((await world.command("sam", "members")).text).toContain("Only an admin");
   });
 
   test("a code is stored hashed, and serves one account, for ten minutes and five tries", async () => {
     const [slack, discord] = [at(0), at(1)];
-    const code = await codeFor(slack, "sam");
+    const code = await codeFor(slack, "lena");
     expect(JSON.stringify(await collection("linkOffers").find().toArray())).not.toContain(code.slice(0, 4));
     await collection("linkTries").insertOne({ _id: discord.chat.account("guesser"), runs: ["1", "2", "3", "4"] });
     await discord.say("guesser", "link AAAA-AAAA-AAAA", "wrong, used or expired");

@@ -1,4 +1,4 @@
-import type { Asker } from "../../identity/asker.ts";
+import { type Asker, askerIn } from "../../identity/asker.ts";
 import type { Person } from "../../identity/person.ts";
 import { dayOf, type Usage, usageId } from "../../ledger/budgets.ts";
 import { DURABLY, isDuplicate } from "../../runtime/mongo/collection.ts";
@@ -18,10 +18,20 @@ const deedsOf = (asker: Asker, action: string, accounts: string[], people: Perso
  * given away nor one that was slipped to someone links anything.
  */
 export async function linkOperations(services: Changing) {
-  const { storage, directory, catalog, connections, messenger, change } = services;
+  const { storage, directory, catalog, connections, identify, messenger, change } = services;
   const offers = await openLinkOffers(storage);
   const holderOf = async (account: string) => orStranger(await directory.personOf(account), account);
   const ownedBy = (...people: Person[]) => catalog.find({ ownerId: { $in: people.map(({ _id }) => _id) } });
+
+  /** A role from chat outlasts its holder's leaving on record, and the other account's standing must not revive it. */
+  async function withoutLapsedRoles(account: string): Promise<Person> {
+    const person = await holderOf(account);
+    const memberships = person.memberships.map(async (held) => {
+      const org = held.granted && (await directory.orgWith(held.orgId));
+      return !org || (await askerIn(identify, org, account)) ? held : { ...held, granted: undefined };
+    });
+    return { ...person, memberships: await Promise.all(memberships) };
+  }
 
   /** Today's tokens count against the heir too. They also stay where they are, in case the two are unlinked. */
   async function addUsage(from: string, heir: string, runId: string) {
@@ -55,7 +65,7 @@ export async function linkOperations(services: Changing) {
       await run.journal.flush();
       const accounts: [string, string] = [asker.account, claimant.account];
       await change(async () => {
-        const [kept, joining] = await Promise.all([holderOf(asker.account), holderOf(claimant.account)]);
+        const [kept, joining] = await Promise.all([withoutLapsedRoles(accounts[0]), withoutLapsedRoles(accounts[1])]);
         if (kept._id === joining._id) return undefined;
         const deeds = deedsOf(asker, "link accounts", accounts, [kept, joining]);
         return {
