@@ -1,6 +1,7 @@
 import type { mongo } from "mongoose";
 import { encode, RESTORED } from "../durable/journal.ts";
 import type { Run } from "../durable/run.ts";
+import { dropRuns, runsIn } from "../operations/erase-runs.ts";
 import type { Config } from "../runtime/config.ts";
 import { createLog, type Log } from "../runtime/log.ts";
 import { DURABLY } from "../runtime/mongo/collection.ts";
@@ -15,13 +16,9 @@ const UNFINISHED: mongo.Filter<Run> = { status: { $nin: ["done", "failed"] } };
 async function doubtWhatWasDue(config: Config, log: Log): Promise<void> {
   const { storage, schedules, close } = await openCore(config, { borrow: true, restoring: true }, log);
   try {
-    const runs = storage.db.collection<Run>("runs");
+    const runs = runsIn(storage.db);
     // A command or a click could start a run that has no mark, and can no longer be answered anyway.
-    const dropped = {
-      $set: { status: "failed", finishedAt: new Date() },
-      $unset: { holds: "", owner: "", dueAt: "" },
-    } as const;
-    await runs.updateMany({ ...UNFINISHED, kind: "interaction" }, dropped, DURABLY);
+    await dropRuns(storage.db, { ...UNFINISHED, kind: "interaction" });
     // A run that has never started would neither read its journal nor look for its posts.
     await runs.updateMany(UNFINISHED, { $inc: { starts: 1 } }, DURABLY);
     const mark = { _id: { $concat: ["$_id", ` ${RESTORED}`] }, json: { $literal: encode(Date.now()) } };
@@ -30,6 +27,8 @@ async function doubtWhatWasDue(config: Config, log: Log): Promise<void> {
     await storage.db.collection("knowledge").updateMany({}, { $set: { dueAt: new Date() } }, DURABLY);
     // Catching up from the backup's time would carry out again the commands that were sent since.
     await storage.db.collection("marks").deleteMany({}, DURABLY);
+    // Each may have been used up or ended since.
+    for (const name of ["sessions", "linkOffers", "links"]) await storage.db.collection(name).deleteMany({}, DURABLY);
     await schedules.tick(async () => {});
   } finally {
     await close();
@@ -52,7 +51,7 @@ export async function restore(
   const { db, close } = await openDatabase(config.storage, { borrow: true }, log);
   try {
     await restoreInto(db, file, async () => (move ? undefined : doubtWhatWasDue(config, log)));
-    const unfinished = await db.collection<Run>("runs").countDocuments(UNFINISHED);
+    const unfinished = await runsIn(db).countDocuments(UNFINISHED);
     const caution = move || unfinished === 0 ? "" : " Each will ask a person before it writes anything.";
     return `Restored ${documents} documents from ${takenAt.toISOString()}. Unfinished runs: ${unfinished}.${caution}`;
   } catch (error) {

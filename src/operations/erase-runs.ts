@@ -10,6 +10,15 @@ export const BATCH = 200;
 
 export const runsIn = (db: mongo.Db) => db.collection<Run>("runs");
 
+/** Ends runs as failed, without carrying them out any further. Gives how many. */
+export async function dropRuns(db: mongo.Db, which: mongo.Filter<Run>): Promise<number> {
+  const end = {
+    $set: { status: "failed", finishedAt: new Date() },
+    $unset: { holds: "", owner: "", dueAt: "" },
+  } as const;
+  return (await runsIn(db).updateMany(which, end, DURABLY)).modifiedCount;
+}
+
 /** What else a run leaves, by the field that holds its id. */
 const LEFT_BY_RUNS = { turns: "_id", approvals: "address.runId", invitations: "runId" };
 
@@ -28,6 +37,8 @@ export async function eraseRuns(db: mongo.Db, ids: string[]): Promise<void> {
   const packed = await Promise.all([
     runs.distinct("input", { ...these, input: { $type: "objectId" } }),
     journal.distinct("json", { ...entries, json: { $type: "objectId" } }),
+    // Nothing points to the file of an input that came twice, or of an entry that was never stored.
+    db.collection("blobs.files").distinct("_id", { filename: { $in: ids } }),
   ]);
   const files = { $in: packed.flat() };
   await db.collection("blobs.chunks").deleteMany({ files_id: files });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { mongo } from "mongoose";
 import { DURABLY } from "../runtime/mongo/collection.ts";
-import { BATCH, eraseRuns, runsIn } from "./erase-runs.ts";
+import { BATCH, dropRuns, eraseRuns, runsIn } from "./erase-runs.ts";
 import type { Operating } from "./operating.ts";
 
 const POLL_MS = 100;
@@ -39,6 +39,11 @@ const KEPT: Holding[] = [
     ({ ids }) => ({ personId: ids }),
   ],
   ["resources that they own: others may depend on them", "resources", ({ ids }) => ({ ownerId: ids })],
+  [
+    "reviews that they asked for: the admins have yet to decide",
+    "runs",
+    ({ accounts }) => ({ ...unfinishedOf(accounts), kind: "review" }),
+  ],
   ["daily token counts: erasing them would renew a budget", "usage", ({ ids }) => ({ personId: ids })],
   [
     "votes in other people's runs: those runs rest on them",
@@ -62,18 +67,21 @@ type Services = Pick<Operating, "storage" | "directory"> & {
   connections: Pick<Operating["connections"], "of" | "revoke">;
 };
 
+/** A review is about resources, which stay, and they would wait for ever if it were ended. */
+const unfinishedOf = (actor: Subject["accounts"]) => ({
+  actor,
+  kind: { $ne: "review" },
+  finishedAt: { $exists: false },
+});
+
 /** Ends the runs that no process has in hand, and waits for the others: one cut off might leave a write half made. */
 async function endRuns(db: mongo.Db, actor: Subject["accounts"], patienceMs: number) {
   const runs = runsIn(db);
-  const theirs = { actor, finishedAt: { $exists: false } };
+  const theirs = unfinishedOf(actor);
   const unfinished = { _id: { $in: await runs.distinct("_id", theirs) }, ...theirs };
   for (let [ended, deadline] = [0, Date.now() + patienceMs]; ; await sleep(POLL_MS)) {
     const idle = { ...unfinished, $or: [{ owner: { $exists: false } }, { dueAt: { $lte: new Date() } }] };
-    const end = {
-      $set: { status: "failed", finishedAt: new Date() },
-      $unset: { holds: "", owner: "", dueAt: "" },
-    } as const;
-    ended += (await runs.updateMany(idle, end, DURABLY)).modifiedCount;
+    ended += await dropRuns(db, idle);
     if ((await runs.countDocuments(unfinished)) === 0 || Date.now() >= deadline) return ended;
   }
 }
@@ -98,11 +106,12 @@ export async function forget(
         ],
       ),
     );
-  const unfinished = () => runs.countDocuments({ actor, finishedAt: { $exists: false } });
+  const unfinished = () => runs.countDocuments(unfinishedOf(actor));
 
   const ended = await (dryRun ? unfinished() : endRuns(db, actor, patienceMs));
   const erased = await counted(ERASED);
-  const found = runs.find({ actor, finishedAt: dryRun ? undefined : { $exists: true } }, { projection: { _id: 1 } });
+  const $or = [{ actor, finishedAt: { $exists: true } }, ...(dryRun ? [unfinishedOf(actor)] : [])];
+  const found = runs.find({ $or }, { projection: { _id: 1 } });
   const runIds = await found.map(({ _id }) => _id).toArray();
   if (!dryRun) {
     for (let at = 0; at < runIds.length; at += BATCH) await eraseRuns(db, runIds.slice(at, at + BATCH));

@@ -1,7 +1,7 @@
 import type { mongo } from "mongoose";
 import type { Run } from "../durable/run.ts";
 import { DAY_MS } from "../runtime/duration.ts";
-import { idOf } from "../runtime/ids.ts";
+import { retryIdOf } from "../workflow/runs.ts";
 import { BATCH, eraseRuns, runsIn } from "./erase-runs.ts";
 import type { Operating } from "./operating.ts";
 
@@ -14,7 +14,7 @@ const HEAD = { projection: { kind: 1, finishedAt: 1 } };
 /** A failed run and its retries go together, since each retry reads the runs before it to repeat no write. */
 async function expiringWith(db: mongo.Db, run: Head, cutoff: Date): Promise<string[]> {
   if (!run.finishedAt || run.finishedAt >= cutoff) return [];
-  const retry = run.kind === "workflow" && (await runsIn(db).findOne<Head>({ _id: idOf(run._id, "retry") }, HEAD));
+  const retry = run.kind === "workflow" && (await runsIn(db).findOne<Head>({ _id: retryIdOf(run._id) }, HEAD));
   if (!retry) return [run._id];
   const later = await expiringWith(db, retry, cutoff);
   return later.length > 0 ? [run._id, ...later] : [];
@@ -64,7 +64,7 @@ export function retention(services: Services, days: number | undefined): () => P
     // Made here, so that only those who use retention pay for them at each turn.
     if (!indexed) {
       await runsIn(db).createIndex({ finishedAt: 1 }, { sparse: true });
-      await Promise.all(["turns", "summaries"].map((name) => db.collection(name).createIndex({ at: 1 })));
+      await db.collection("turns").createIndex({ at: 1 });
       indexed = true;
     }
     if ((await expireRuns(services, cutoff, kept)) === BATCH) return true;

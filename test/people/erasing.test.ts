@@ -46,12 +46,14 @@ function tests(world) {
     await world.command("alice", "select", "support");
     await collection("connections").insertOne({ personId: (await world.core.directory.personOf(account))._id });
     await collection("summaries").insertOne({ accounts: [account], text: secret });
+    await collection("runs").insertOne({ _id: "review", kind: "review", status: "waiting", actor: account });
+    await world.core.storage.blobs.pack("never pointed to".repeat(20_000), (await collection("turns").findOne())._id);
     await world.core.runner.idle();
 
     await expect(command("alice")).rejects.toThrow("is not an account");
     expect(await command(account, { dryRun: true })).toMatch(/would be erased.*2 questions.*would end: 1/s);
     expect(await stored()).toContain(secret);
-    expect(await command(account.toLowerCase())).toMatch(/1 credentials.*1 choices.*What stays/s);
+    expect(await command(account.toLowerCase())).toMatch(/1 credentials.*1 choices.*What stays.*1 reviews/s);
     const left = await stored();
     for (const text of [secret, sent.done, word]) expect(left).not.toContain(text);
     expect(left).toContain(others);

@@ -144,20 +144,21 @@ describe("a backup of the running bot", () => {
   });
 });
 
-test("a restore skips the ticks and the missed messages that the old installation may have dealt with", async () => {
+test("a restore skips the ticks, missed messages and sign-ins that the old installation may have dealt with", async () => {
   const [file, env] = [join(folder, "due.backup"), newDatabase()];
   await world.halt();
   onTestFinished(() => world.start());
   const old = await openTestStorage(world.env);
   await old.db.collection("schedules").updateMany({}, { $set: { nextAt: new Date(0) } });
-  await old.db.collection("marks").insertOne({ at: new Date() });
+  const passing = ["marks", "sessions", "linkOffers", "links"];
+  for (const name of passing) await old.db.collection(name).insertOne({ at: new Date() });
   await old.close();
   await backup(configFrom(world.env), file);
   await restore(configFrom(env), file);
   const { db, close } = await openTestStorage(env);
   onTestFinished(close);
   expect(await db.collection("schedules").countDocuments({ nextAt: { $gt: new Date() } })).toBe(1);
-  expect(await db.collection("marks").countDocuments()).toBe(0);
+  for (const name of passing) expect(await db.collection(name).countDocuments()).toBe(0);
 });
 
 test("the embedded database moves to a server byte for byte, and a restore that is cut off does not open", async () => {

@@ -23,7 +23,10 @@ export interface End {
  * The bot writes a thing before it points to it. So a backup reads what points before what is pointed to, and finds
  * everything that it needs. The rest are read between these, by name.
  */
-const [FIRST, LAST] = [["runs"], ["revisions", "blobs.files", "blobs.chunks", "meta"]];
+const [FIRST, LAST] = [
+  ["runs"],
+  ["revisions", "uploads.files", "uploads.chunks", "blobs.files", "blobs.chunks", "meta"],
+];
 const rankOf = (name: string) => (FIRST.includes(name) ? -1 : LAST.indexOf(name) + 1);
 
 export async function collectionsOf(db: mongo.Db): Promise<string[]> {

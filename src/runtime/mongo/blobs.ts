@@ -8,7 +8,8 @@ export type Packed = string | mongo.ObjectId;
 
 /** Stores texts of any size, where a document holds 16 MB. */
 export interface Blobs {
-  pack(content: string): Promise<Packed>;
+  /** A file is named for its `owner`, so that it is found even if what was to point to it was never stored. */
+  pack(content: string, owner?: string): Promise<Packed>;
   unpack(packed: Packed): Promise<string>;
 }
 
@@ -17,9 +18,9 @@ const LONGEST_INLINE = 256 * 1024;
 export function blobsIn(db: mongo.Db): Blobs {
   const bucket = new mongo.GridFSBucket(db, { bucketName: "blobs" });
   return {
-    async pack(content) {
+    async pack(content, owner = "") {
       if (content.length <= LONGEST_INLINE) return content;
-      const upload = bucket.openUploadStream("");
+      const upload = bucket.openUploadStream(owner);
       await pipeline(Readable.from(Buffer.from(content)), upload);
       return upload.id;
     },
