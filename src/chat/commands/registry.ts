@@ -1,7 +1,5 @@
 import { ACTIONS } from "../../approval/card.ts";
-import { inlineCode } from "../../messaging/markdown/escape.ts";
 import { ASK_AGAIN, SHARE, SHOW_ME, SOURCES } from "../../messaging/turn-cards.ts";
-import { isAdmin } from "../../operations/seats.ts";
 import { RUN_ACTIONS } from "../../workflow/status-card.ts";
 import { approvals, approve, markDone, reject, rejectWithReason, review } from "./approvals.ts";
 import { audit, EXPORT_AUDIT, exportAudit } from "./audit.ts";
@@ -11,8 +9,8 @@ import { connectionActions, connections } from "./connections.ts";
 import { openConsole } from "./console.ts";
 import { askAgain, sources } from "./control.ts";
 import { OPEN_FORM, openForm } from "./form.ts";
+import { helpOn, type Section } from "./help.ts";
 import { list } from "./list.ts";
-import { usageOf } from "./parse.ts";
 import { peopleActions, peopleCommands } from "./people/all.ts";
 import { FILL_IN, fillIn, run } from "./run.ts";
 import { cancelRun, retryRun, runs, SHOW_RUN, showRun } from "./runs.ts";
@@ -22,39 +20,20 @@ import { share, showMe } from "./share.ts";
 import { sharingActions, sharingCommands } from "./sharing/all.ts";
 import { budget, usage } from "./usage.ts";
 
-const help: Command = {
-  name: "help",
-  summary: "Show every command",
-  options: [],
-  run: async (_, { asker }) => ({
-    text: [
-      "Mention me or DM me with a question. I use only what you may see.",
-      ...commands
-        .filter(({ admin }) => !admin || asker.seats.some(isAdmin))
-        .map((command) => `- ${inlineCode(usageOf(command))}: ${command.summary}`),
-      "\nIn a thread, mention me and say the same without the slash, as in `agent select`.",
-    ].join("\n"),
-  }),
-};
-
-/** Every subcommand of `/agent`. */
-export const commands: Command[] = [
-  select,
-  list,
-  search,
-  run,
-  runs,
-  approvals,
-  connections,
-  openConsole,
-  ...authoringCommands,
-  ...sharingCommands,
-  usage,
-  ...peopleCommands,
-  budget,
-  audit,
-  help,
+const sections: Section[] = [
+  {
+    heading: "**Ask** by mention or DM. I use only what you may see.",
+    commands: [select, list, search, run, runs, approvals],
+  },
+  { heading: "**Make and share**", commands: [...authoringCommands, ...sharingCommands, openConsole] },
+  {
+    heading: "**Your account**",
+    commands: [connections, ...peopleCommands, usage, budget, audit, helpOn(() => sections)],
+  },
 ];
+
+/** Every subcommand of `/agent`. Discord takes 25 at most. */
+export const commands: Command[] = sections.flatMap((section) => section.commands);
 
 /** Everything that a control can do, by its `action`. */
 export const actions = new Map<string, Action>([
