@@ -27,6 +27,7 @@ import { retention } from "../operations/retention.ts";
 import { runOperations } from "../operations/runs.ts";
 import { openSelections } from "../operations/selection.ts";
 import { consoleUrl, openSessions } from "../operations/sessions.ts";
+import { departures } from "../operations/sharing/departures.ts";
 import { sharingOf } from "../operations/sharing/sharing.ts";
 import type { Config } from "../runtime/config.ts";
 import type { Log } from "../runtime/log.ts";
@@ -118,10 +119,9 @@ export async function openServices(
       heartbeat: replicas.heartbeat,
       approvals: approvals.sweep,
       cron,
-      retention: retention(operating, config.retentionDays),
-      refresh: () => knowledge.tick(),
-      // An apply may come from another process. A slow server must not hold up the next one's turn.
-      warm: async () => void kits.warm(),
+      departures: departures(operating),
+      ...(config.retentionDays && { retention: retention(operating, config.retentionDays) }),
+      refresh: kits.refresh,
     },
   };
 }

@@ -22,6 +22,9 @@ import { knowledgeNode } from "../workflow/nodes/knowledge.ts";
 import { mcpNode } from "../workflow/nodes/mcp.ts";
 import { toolNode } from "../workflow/nodes/tool.ts";
 
+/** A turn that meets a new server sooner has it listed too, but gets no hint of its tools. */
+const REWARM_MS = 10_000;
+
 /** Every kind of resource, with its tools and its node. A new kind is one more toolkit here. */
 export async function openToolkits(
   config: Config,
@@ -39,6 +42,21 @@ export async function openToolkits(
   const toolkits: Toolkit[] = [http, sql, mcp, knowledge.toolkit, skills];
   const types = nodeTypesWith([toolNode(builtins), databaseNode(sql), mcpNode(mcp), knowledgeNode(knowledge)]);
   const warmed = new Set<string>();
+  let warmedAt = 0;
+
+  /** Learns the MCP servers' tools, once for each revision, so that the first turn has them. It never fails. */
+  async function warm(): Promise<void> {
+    warmedAt = Date.now();
+    try {
+      const servers = (await catalog.active({ kind: mcp.kind.name })).map(ownersStub);
+      const fresh = servers.filter(({ revision }) => !warmed.has(revision));
+      for (const { revision } of fresh) warmed.add(revision);
+      await Promise.all(fresh.map(async (stub) => mcp.warm(stub, await catalog.revisions.read(stub.revision))));
+    } catch (err) {
+      log.warn({ err }, "the MCP servers could not be listed");
+    }
+  }
+
   return {
     sql,
     mcp,
@@ -47,16 +65,11 @@ export async function openToolkits(
     knowledge,
     kinds: [...toolkits.map(({ kind }) => kind), agentKind, workflowKind(types)],
     forNodes: { types, sandbox, outbound, prepareAction: http.prepareAction },
-    /** Learns the MCP servers' tools, once for each revision, so that the first turn has them. It never fails. */
-    async warm(): Promise<void> {
-      try {
-        const servers = (await catalog.active({ kind: mcp.kind.name })).map(ownersStub);
-        const fresh = servers.filter(({ revision }) => !warmed.has(revision));
-        for (const { revision } of fresh) warmed.add(revision);
-        await Promise.all(fresh.map(async (stub) => mcp.warm(stub, await catalog.revisions.read(stub.revision))));
-      } catch (err) {
-        log.warn({ err }, "the MCP servers could not be listed");
-      }
+    warm,
+    /** Catches up with the clock, and with an apply by another process. A slow server does not hold it up. */
+    refresh(): Promise<void> {
+      if (Date.now() - warmedAt > REWARM_MS) void warm();
+      return knowledge.tick();
     },
     async close(): Promise<void> {
       await Promise.all([mcp.close(), sql.close(), sandbox.close()]);

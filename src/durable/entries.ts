@@ -1,8 +1,9 @@
-import { Schema } from "mongoose";
+import { type mongo, Schema } from "mongoose";
 import { batched } from "../runtime/batch.ts";
 import type { Packed } from "../runtime/mongo/blobs.ts";
 import { DURABLY, duplicatesIn, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
+import { BOOKMARK, bookmarkIn } from "./bookmark.ts";
 
 interface Entry {
   /** The run's id, a space, and the key. */
@@ -23,11 +24,23 @@ export interface Pen {
 export interface Entries {
   /** All of a run's entries, or those with these keys. */
   read(runId: string, keys?: string[]): Promise<Stored>;
+  /** Those whose keys begin with `prefix`. */
+  under(runId: string, prefix: string): Promise<Stored>;
+  /** All but those that bookmarks spare a resumed run. */
+  toResume(runId: string): Promise<Stored>;
   /** Resolves once the entries are durable or, with `pen.lost` set, once one of them was found to exist. */
   append(pen: Pen, entries: [key: string, json: string][]): Promise<void>;
 }
 
 const schema = new Schema<Entry>({ _id: String, json: Schema.Types.Mixed });
+
+/** Whatever follows a bookmark in its batch is fetched for nothing. */
+const BATCH = 200;
+
+type Span = { $gte: string; $lt: string };
+
+/** The ids that begin with `start`, which ends in a space or a slash. */
+const spanOf = (start: string): Span => ({ $gte: start, $lt: start.replace(/ $/, "!").replace(/\/$/, "0") });
 
 export async function openEntries({ connection, blobs }: Storage): Promise<Entries> {
   const { raw } = await openCollection(connection, "journal", schema);
@@ -47,18 +60,54 @@ export async function openEntries({ connection, blobs }: Storage): Promise<Entri
     }
   });
 
+  async function* found(runId: string, filter: mongo.Filter<Entry>, options?: mongo.FindOptions) {
+    for await (const { _id, json } of raw.find(filter, options))
+      yield [_id.slice(runId.length + 1), await blobs.unpack(json)] as const;
+  }
+
+  async function collect(runId: string, filter: mongo.Filter<Entry>): Promise<Stored> {
+    const stored: Stored = new Map();
+    for await (const [key, json] of found(runId, filter)) stored.set(key, json);
+    return stored;
+  }
+  const under = (runId: string, prefix: string) => collect(runId, { _id: spanOf(`${runId} ${prefix}`) });
+
+  /** Reads spans, which are in order, up to the first bookmark. Returns those that are then left to read. */
+  async function readToBookmark(runId: string, spans: Span[], stored: Stored): Promise<Span[]> {
+    const filter = { $or: spans.map((_id) => ({ _id })) };
+    for await (const [key, json] of found(runId, filter, { sort: "_id", batchSize: BATCH })) {
+      const bookmark = bookmarkIn(key, json);
+      stored.set(bookmark ? bookmark.prefix + BOOKMARK : key, json);
+      if (!bookmark) continue;
+      const [id, loop] = [`${runId} ${key}`, `${runId} ${bookmark.prefix}`];
+      const at = spans.findIndex(({ $gte, $lt }) => $gte <= id && id < $lt);
+      // A colon sorts just after the digits.
+      const rest = spans.slice(at).map((span, place) => (place === 0 ? { ...span, $gte: `${loop}:` } : span));
+      return [
+        ...bookmark.open
+          .map((pass) => `${loop}${pass}/`)
+          .sort()
+          .map(spanOf),
+        ...rest,
+      ];
+    }
+    return [];
+  }
+
   return {
-    async read(runId, keys) {
-      const _id = keys ? { $in: keys.map((key) => `${runId} ${key}`) } : { $gt: `${runId} `, $lt: `${runId}!` };
+    under,
+    read: (runId, keys) =>
+      keys ? collect(runId, { _id: { $in: keys.map((key) => `${runId} ${key}`) } }) : under(runId, ""),
+    async toResume(runId) {
       const stored: Stored = new Map();
-      for await (const entry of raw.find({ _id })) {
-        stored.set(entry._id.slice(runId.length + 1), await blobs.unpack(entry.json));
-      }
+      let spans = [spanOf(`${runId} `)];
+      while (spans.length > 0) spans = await readToBookmark(runId, spans, stored);
       return stored;
     },
     async append(pen, pairs) {
       const entries: Entry[] = [];
-      for (const [key, json] of pairs) entries.push({ _id: `${pen.runId} ${key}`, json: await blobs.pack(json) });
+      for (const [key, json] of pairs)
+        entries.push({ _id: `${pen.runId} ${key}`, json: await blobs.pack(json, pen.runId) });
       await insert({ pen, entries });
     },
   };

@@ -60,6 +60,9 @@ export function beginExecution(entries: Entries, runId: string, earlier?: Stored
       unsaved.push([key, json]);
       flushTimer ??= setTimeout(save, FLUSH_DELAY_MS);
     },
+    async recall(prefix) {
+      if (earlier) for (const [key, json] of await entries.under(runId, prefix)) stored.set(key, json);
+    },
     flush,
     abort,
     seeThrough(call) {

@@ -1,3 +1,5 @@
+import { bookmarkEntry } from "./bookmark.ts";
+
 /**
  * Durable work is a plain async function over this, and resuming it is calling it again. Keys follow the work's
  * structure, never the order in which things finish, and are part of the stored format. Values are JSON.
@@ -31,6 +33,13 @@ export interface Journal {
   peek<T>(key: string): T | undefined;
   /** Every key that is stored under this one. */
   keys(): string[];
+  /**
+   * Spares a resumed run all that is under this journal's numbered keys, but for the `open` ones, and gives it `value`
+   * as `peek(BOOKMARK)`. The highest `place` counts. Until the next bookmark, no other number may be written under.
+   */
+  bookmark(place: number, open: number[], value: unknown): void;
+  /** Reads what bookmarks have spared this execution, under this journal's key. */
+  recall(): Promise<void>;
   /** The run is not handed on until `call` has settled, so that it cannot land after what a successor does. */
   seeThrough<T>(call: Promise<T>): Promise<T>;
   /** Resolves once every step so far is durable. */
@@ -55,6 +64,7 @@ export interface Execution extends Pick<Journal, "all" | "watch" | "wakeBy" | "b
   /** Queues an entry for the next flush. */
   record(key: string, json: string): void;
   flush(): Promise<void>;
+  recall(prefix: string): Promise<void>;
   /** Resolves once `stored` has the key. */
   park(key: string, until?: number, signal?: AbortSignal): Promise<void>;
 }
@@ -111,6 +121,12 @@ export function journalOf(execution: Execution, prefix = ""): Journal {
     watch: (key, notify) => execution.watch(prefix + key, notify),
     peek: read,
     keys: () => [...stored.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
+    bookmark(place, open, value) {
+      signal.throwIfAborted();
+      const [key, json] = bookmarkEntry(place, open, value);
+      if (!has(key)) execution.record(prefix + key, json);
+    },
+    recall: () => execution.recall(prefix),
     within,
     scope: (key, work) => step(key, () => work(within(key))),
     address: (key) => ({ runId: execution.runId, key: prefix + key }),

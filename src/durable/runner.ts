@@ -11,6 +11,7 @@ import { openRuns } from "./runs.ts";
 export const LEASE_MS = 15_000;
 /** A run that keeps dying is given up, so that one bad input cannot take every process down in turn. */
 export const MOST_CRASHES = 5;
+const BRIEF_MS = 2000;
 
 export interface RunContext {
   id: string;
@@ -62,11 +63,18 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
 
   const queue = queueOf(runs, limits, { takes: (kind) => !stopped && handlers.has(kind), execute, inBackground });
 
+  /** A sweep would stretch a brief wait to several times its length. It still finds the run if this process dies. */
+  function wakeIfSoon(run: Run | null) {
+    // A timer may fire a millisecond early by the clock.
+    const left = (run?.dueAt?.getTime() ?? 0) - Date.now() + 1;
+    if (left > 0 && left < BRIEF_MS) setTimeout(() => stopped || inBackground(queue.wake(run)), left).unref();
+  }
+
   async function execute(run: Run): Promise<unknown> {
     const { _id: id, kind } = run;
     const input = await storage.blobs.unpack(run.input);
     const isNew = run.starts === 1 && run.signals === 0;
-    const execution = beginExecution(entries, id, isNew ? undefined : await entries.read(id));
+    const execution = beginExecution(entries, id, isNew ? undefined : await entries.toResume(id));
     const handle = handlers.get(kind);
     if (stopped || !handle) return runs.handOver(run);
     leases.get(id)?.execution.abort(new Error("the run was taken up again"));
@@ -97,6 +105,7 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
     if (failure && !doomed) return stopped ? runs.handOver(run) : runs.backOff(run);
     if (end.status === "fulfilled" && end.value) {
       const waiting = await runs.park(run, end.value.wakeAt);
+      wakeIfSoon(waiting);
       return Promise.all([queue.advance(run), queue.wake(waiting)]);
     }
     const { othersQueued } = await runs.finish(run, doomed ? "failed" : "done");
@@ -105,7 +114,7 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
 
   async function store(kind: string, submission: Submission<unknown>) {
     const { id, input, lane = id, opensLane = lane === id, tenant = "", insists = false, ...labels } = submission;
-    const pack = () => storage.blobs.pack(JSON.stringify(input));
+    const pack = () => storage.blobs.pack(JSON.stringify(input), id);
     return queue.admit({ _id: id, kind, lane, tenant, ...labels, opensLane, insists, pack });
   }
 
@@ -171,6 +180,8 @@ export async function openRunner(storage: Storage, log: Log, leaseMs = LEASE_MS,
     },
     /** The newest run of a lane, or of one actor in it. */
     latest: runs.latest,
+    /** One actor's runs in a lane that are queued, at work or waiting. */
+    unfinished: runs.unfinished,
     /** The executions that this process has in hand, and the runs that are queued for any process. One indexed count. */
     async stats() {
       const queued = (await runs.backlogs()).reduce((sum, { queued, ready }) => sum + queued + ready, 0);

@@ -158,6 +158,8 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
     },
     exists: async (_id: string) => (await raw.findOne({ _id }, { projection: { _id: 1 } })) !== null,
     backlogs: () => raw.aggregate<Backlog>(CENSUS).toArray(),
+    unfinished: (where: { lane: string; actor: string }) =>
+      raw.find({ ...where, finishedAt: { $exists: false } }, { projection: { input: 0 } }).toArray(),
     latest: (where: { lane: string; actor?: string }) => raw.findOne(where, { sort: { queuedAt: -1 } }),
   };
 }

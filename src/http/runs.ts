@@ -14,6 +14,7 @@ import { LIMITS, megabytes } from "../workflow/limits.ts";
 import { reasonFor } from "../workflow/run-graph.ts";
 import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import { deliveryKey, inputsFrom, isAuthentic } from "../workflow/triggers/webhook.ts";
+import { bodyWithin } from "./body.ts";
 import { requireToken } from "./server.ts";
 
 const LONGEST_WAIT_MS = 60_000;
@@ -28,17 +29,6 @@ interface Services {
   directory: Directory;
   /** The operator's bearer token. Without one, `/api` admits nobody. */
   apiToken?: string;
-}
-
-/** The body, or nothing if it is over `limit`. The excess is read and dropped, so that the sender gets to hear why. */
-async function bodyOf({ req }: Context, limit: number): Promise<Buffer | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of req.raw.body ?? []) {
-    size += chunk.length;
-    if (size <= limit) chunks.push(chunk);
-  }
-  return size <= limit ? Buffer.concat(chunks) : undefined;
 }
 
 const tooLarge = (c: Context, limit: number) => c.json({ error: `The body is larger than ${megabytes(limit)}.` }, 413);
@@ -64,14 +54,18 @@ function nodeJson(result: NodeResult | undefined, ended: boolean) {
 
 /** The operator's API for runs, and each workflow's webhook. */
 export function runRoutes({ runs, catalog, directory, apiToken }: Services): Hono {
-  /** The org's own workflow of that name, or else the only one. `owner/name`, URL-encoded, says whose. */
+  /** The org's own workflow of that name, or else the only reviewed one, or else the only one. `owner/name`, URL-encoded, says whose. */
   async function workflowAt(c: Context): Promise<{ workflow: Stub; spec: WorkflowSpec } | undefined> {
     const org = await directory.orgNamed(c.req.param("org") ?? "");
     const [key, owner] = (c.req.param("name") ?? "").split("/").map(nameKey).reverse();
     const named = org ? await catalog.active({ kind: WORKFLOW, orgId: org._id, key }) : [];
     const found = named.filter(({ ownerName }) => owner === undefined || nameKey(ownerName) === owner);
-    const resource = found.length === 1 ? found[0] : found.find(({ ownerId, orgId }) => ownerId === orgId);
-    return resource && { workflow: ownersStub(resource), spec: await catalog.revisions.read(resource.latest.revision) };
+    // Anyone can make a private workflow of any name, which must not take the address of a reviewed one.
+    const reviewed = found.filter((each) => each.reviewed);
+    const rivals = reviewed.length > 0 ? reviewed : found;
+    const resource = rivals.length === 1 ? rivals[0] : rivals.find(({ ownerId, orgId }) => ownerId === orgId);
+    const workflow = resource && ownersStub(resource);
+    return workflow && { workflow, spec: await catalog.revisions.read(workflow.revision) };
   }
 
   async function runJson(run: WorkflowRun) {
@@ -87,7 +81,7 @@ export function runRoutes({ runs, catalog, directory, apiToken }: Services): Hon
   const api = new Hono()
     .use(requireToken("DEPUTY_API_TOKEN", apiToken))
     .post("/orgs/:org/workflows/:name/runs", async (c) => {
-      const bytes = await bodyOf(c, LIMITS.inputs);
+      const bytes = await bodyWithin(c, LIMITS.inputs);
       if (!bytes) return tooLarge(c, LIMITS.inputs);
       const found = await workflowAt(c);
       if (!found) return c.json({ error: "There is no such workflow in that org." }, 404);
@@ -117,7 +111,7 @@ export function runRoutes({ runs, catalog, directory, apiToken }: Services): Hon
 
   const routes = new Hono().onError(whenBusy).route("/api", api);
   return routes.post("/hooks/:org/:name", async (c) => {
-    const bytes = await bodyOf(c, LARGEST_DELIVERY);
+    const bytes = await bodyWithin(c, LARGEST_DELIVERY);
     if (!bytes) return tooLarge(c, LARGEST_DELIVERY);
     const [found, headers] = [await workflowAt(c), c.req.header()];
     const webhook = found?.spec.webhook;

@@ -16,11 +16,12 @@ export interface Scope {
   thread?: string;
 }
 
-const schema = new Schema<{ _id: string; account: string; agentId: string }>({
+const schema = new Schema<{ _id: string; account: string; agentId?: string; interim?: string }>({
   _id: String,
   account: String,
   agentId: String,
-});
+  interim: String,
+}).index({ account: 1 });
 
 const keyOf = (account: string, { channel, thread = "" }: Scope) => idOf(account, channel, thread);
 
@@ -35,16 +36,21 @@ export async function openSelections({ connection }: Storage) {
   );
 
   return {
+    /** An agent that answers in the place of a person's choice, until they next choose anywhere. */
+    async setInterim(account: string, scope: Scope, interim: string): Promise<void> {
+      await model.updateOne({ _id: keyOf(account, scope) }, { account, interim }, { upsert: true, ...DURABLY });
+    },
     /** With no agent, clears the choice. */
     async set(account: string, scope: Scope, agentId: string | undefined): Promise<void> {
       const _id = keyOf(account, scope);
+      await raw.updateMany({ account }, { $unset: { interim: "" } }, DURABLY);
       if (agentId) await model.updateOne({ _id }, { account, agentId }, { upsert: true, ...DURABLY });
       else await model.deleteOne({ _id }, DURABLY);
     },
     /** The ids of the agents that a person picked: for the thread, then for its channel. */
     async of(account: string, scope: Scope): Promise<string[]> {
       const found = await lookUp([keyOf(account, scope), keyOf(account, { channel: scope.channel })]);
-      return found.map(({ agentId }) => agentId);
+      return found.flatMap(({ interim, agentId }) => [interim, agentId].flatMap((id) => id ?? []));
     },
   };
 }

@@ -22,7 +22,8 @@ export async function withdrawUnder(
 
 /** Names the nodes only, since whoever hears the run may not be cleared for their data. */
 export async function reportOpenWrites({ run, workflow }: Frame, { id, journal, signal }: RunContext): Promise<void> {
-  const { keys, peek } = journal.within(GRAPH_KEY);
+  const { keys, peek, recall } = journal.within(GRAPH_KEY);
+  await recall();
   const open = fatesAmong(keys(), peek).filter(({ tried, answered }) => !tried.known && !answered);
   const nodes = open
     .map(({ key }) => key)

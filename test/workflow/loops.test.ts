@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openEntries } from "../../src/durable/entries.ts";
 import { LIMITS } from "../../src/workflow/limits.ts";
 import { until } from "../support/http.ts";
 import { chain, failing, human, read, set, sharedRig, write } from "../support/workflow.ts";
@@ -99,8 +100,58 @@ describe("LOOP", () => {
     expect(rig.api.writes()).toEqual(["w0", "w1", "no"]);
   });
 
+  test("goes on after a brief wait with no sweep", async () => {
+    const { id } = await rig.run([loop([{ id: "pause", type: "WAIT", for: "100ms" }], { times: 2 })]);
+    const ended = await until("the end", () => rig.get(id).then((run) => run.outputs && run));
+    expect(ended.status).toBe("succeeded");
+  });
+
   test("fails with the pass that fails", async () => {
     expect((await rig.run([loop([failing("bad")])])).error).toMatch(/^loop: pass 0: bad: /);
+  });
+});
+
+describe("a long loop that is resumed", () => {
+  /** These nodes ask in the passes that `when` holds for. */
+  const asking = (when) => [
+    { id: "now", type: "CONDITION", if: when },
+    human("gate", ["now.true"], { prompt: "ASK {{ index }}?" }),
+  ];
+  const upTo = (length) => Array.from({ length }, (_, at) => at);
+
+  test("reads only its latest passes, also inside another, and goes on from what they carried", async () => {
+    const sum = set("sum", [], { n: "{{ previous | default: 0 | plus: index }}" });
+    const inner = loop([sum, ...asking("index == 205")], { id: "inner", times: 210, output: "{{ nodes.sum.n }}" });
+    const { id } = await rig.run([loop([inner], { times: 2, output: "{{ nodes.inner }}" }), human("zz")]);
+    const resumed = await (await openEntries(rig.core.storage)).toResume(id);
+    const passes = [...resumed.keys()].flatMap((key) => /inner\/(\d+)\/sum$/.exec(key)?.[1] ?? []);
+    expect(passes).toEqual(["200", "201", "202", "203", "204", "205"]);
+    for (const card of ["ASK 205", "ASK zz", "ASK 205"]) await rig.click(card, "Approve");
+    expect((await rig.get(id)).nodes.loop.output).toBe((209 * 210) / 2);
+  });
+
+  test("comes back to items that it left waiting, repeats no write, and gives every result", async () => {
+    const body = [write("w", [], "{{ item }}"), ...asking("index == 1 or index == 19 or index == 41")];
+    const { id } = await rig.run([each(upTo(65), body, { concurrency: 3, output: "{{ nodes.w.what }}" })]);
+    await rig.click("ASK 19", "Reject");
+    await rig.restart();
+    for (const card of ["ASK 1?", "ASK 41"]) await rig.click(card, "Approve");
+    const results = upTo(65).map((at) => (at === 19 ? null : `${at}`));
+    expect((await rig.get(id)).nodes.each.output).toMatchObject({ results, rejected: [{ index: 19 }] });
+    expect(rig.api.writes().sort()).toEqual(upTo(65).map(String).sort());
+  });
+
+  test("still tells of an early pass's write that nobody answered for", async () => {
+    rig.api.handle = (_, response) => void response.destroy();
+    const first = [
+      { id: "first", type: "CONDITION", if: "index == 0" },
+      write("w", ["first.true"]),
+      human("stop", ["first.true"]),
+      { id: "end", type: "END", needs: ["stop"] },
+    ];
+    await rig.run([loop([...first, ...asking("index == 21")], { times: 22 })]);
+    for (const card of ["ASK stop", "ASK 21"]) await rig.click(card, "Approve");
+    expect(rig.said("has ended")).toMatchObject([{ text: expect.stringContaining("loop/0/w") }]);
   });
 });
 

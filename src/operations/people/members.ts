@@ -15,7 +15,7 @@ import { inlineCode, plain } from "../../messaging/markdown/escape.ts";
 import { delivered, persist } from "../../messaging/messenger.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { adminSeatOf } from "../seats.ts";
-import { planDeparture } from "../sharing/withdrawal.ts";
+import { planDeparture } from "../sharing/departures.ts";
 import { type Changing, deedBy, type Within } from "./changing.ts";
 import { accountNamed, admitted, nameAmong, rosterOf, withMembership } from "./roster.ts";
 

@@ -4,6 +4,7 @@ import { Problem } from "../../runtime/problem.ts";
 import { NAME } from "../compile-graph.ts";
 import { LIMITS } from "../limits.ts";
 import { defineNode, Exit, type GraphOutcome } from "../node.ts";
+import { passesOf } from "../passes.ts";
 import { reasonFor } from "../run-graph.ts";
 import { rendererFor } from "../template/render.ts";
 import { test, type Value, value } from "../template/schema.ts";
@@ -46,26 +47,34 @@ export const forEachNode = defineNode({
     const results: unknown[] = items.map(() => null);
     const setbacks: Record<"rejected" | "failed", { index: number; reason: string }[]> = { rejected: [], failed: [] };
     const { signal, abort, detach } = childOf(outer);
-    const queue = items.entries();
+    const passes = passesOf(journal, items.length);
+    const [remaining, spared] = [passes.remaining(), passes.spared()];
 
-    async function work() {
-      for (const [index, item] of queue) {
+    const work = async (queue: Iterable<number>) => {
+      for (const index of queue) {
         signal.throwIfAborted();
-        const outcome = await runBody({ [config.as]: item, index }, journal.within(`${index}`), signal);
+        const outcome = await runBody({ [config.as]: items[index], index }, journal.within(`${index}`), signal);
         const { status } = outcome.ending;
         if (status === "failed" && config.onError === "fail")
           throw new Problem(`item ${index}: ${reasonFor(outcome.ending)}`);
         if (status === "succeeded") results[index] = outputOf(outcome, config.output);
         else setbacks[status].push({ index, reason: reasonFor(outcome.ending) });
+        passes.ended(index);
       }
-    }
+    };
     async function stop(error: unknown) {
       if (error instanceof Problem && !signal.aborted) await journal.step(FAILURE_KEY, () => error.message);
       abort(error);
     }
     await journal.all(
-      Array.from({ length: Math.min(config.concurrency, items.length) }, () => () => work().catch(stop)),
+      Array.from({ length: Math.min(config.concurrency, items.length) }, () => () => work(remaining).catch(stop)),
     );
+    // The items that a bookmark spared this execution are replayed once, for their results.
+    if (spared.length > 0 && !signal.aborted)
+      await journal
+        .recall()
+        .then(() => work(spared))
+        .catch(stop);
     detach();
     signal.throwIfAborted();
     for (const list of Object.values(setbacks)) list.sort((a, b) => a.index - b.index);
@@ -83,13 +92,15 @@ export const loopNode = defineNode({
   compile: ({ nodes: _, ...config }) => config,
 
   async run({ config: { times, until, output }, journal, signal, runBody }) {
-    let previous: unknown;
-    for (let index = 0; index < times; index++) {
+    const passes = passesOf(journal, times);
+    let previous = passes.carried;
+    for (const index of passes.remaining(() => previous)) {
       const outcome = await runBody({ index, previous }, journal.within(`${index}`), signal);
       const { ending, scope } = outcome;
       if (ending.status === "failed") throw new Problem(`pass ${index}: ${reasonFor(ending)}`);
       if (ending.status === "rejected") return new Exit("rejected", { reason: reasonFor(ending) });
       previous = outputOf(outcome, output);
+      passes.ended(index);
       if (until && rendererFor(scope).test(until)) return previous;
     }
     if (until) throw new Problem(`\`until\` still did not hold after ${times} passes`);
