@@ -1,11 +1,9 @@
-import { type CompletionRequest, type Message, tokensIn } from "../model/model.ts";
+import { type CompletionRequest, IMAGE_TOKENS, type Message, tokensIn } from "../model/model.ts";
 import { cut } from "../runtime/cut.ts";
 
 const DROPPED = "[This result no longer fits. Repeat the call if you still need it.]";
 const CUT = "\n[The rest of this result does not fit. Ask for less at a time.]";
 const FORGOTTEN = "[Earlier messages no longer fit.]\n\n";
-/** Providers count an image by its area, and scale a large one down to about this. */
-export const IMAGE_TOKENS = 1500;
 /** However many tools there are, the messages keep this share of the budget. */
 const LEAST_SHARE = 0.25;
 /** A result that is cut to fewer tokens says nothing. */

@@ -1,4 +1,5 @@
-import { isObject, parsed } from "./json.ts";
+import { isRecord } from "../runtime/record.ts";
+import { parsed } from "./json.ts";
 
 /** Mending is slow on some inputs. Past this, the model is asked to write the call again. */
 const LONGEST_MENDED = 20_000;
@@ -23,7 +24,7 @@ function isClosed(text: string): boolean {
  */
 export async function mended(text: string, cutOff: boolean): Promise<string> {
   const value = parsed(text);
-  if (typeof value === "string" && isObject(parsed(value))) return value;
+  if (typeof value === "string" && isRecord(parsed(value))) return value;
   if (value !== undefined) return text;
   // No text at all would pass for a call without arguments.
   if (!text.trim()) return cutOff ? "{" : "{}";
@@ -32,7 +33,7 @@ export async function mended(text: string, cutOff: boolean): Promise<string> {
   const { jsonrepair } = await import("jsonrepair");
   try {
     const repaired = jsonrepair(text);
-    return isObject(parsed(repaired)) ? repaired : text;
+    return isRecord(parsed(repaired)) ? repaired : text;
   } catch {
     return text;
   }

@@ -1,6 +1,7 @@
 import { idOf } from "../runtime/ids.ts";
+import { isRecord } from "../runtime/record.ts";
 import { ID_LENGTH } from "./calls.ts";
-import { isObject, parsed } from "./json.ts";
+import { parsed } from "./json.ts";
 import type { AssistantMessage, CompletionRequest, Image, ToolCall } from "./model.ts";
 import { geminiSchema, portableSchema } from "./schemas.ts";
 
@@ -26,7 +27,7 @@ const partOf = ({ mediaType, base64 }: Image) => ({
 /** Ollama parses the arguments of past calls, and refuses the whole request for one that is broken. */
 const parsable = ({ name, arguments: json }: ToolCall["function"]) => ({
   name,
-  arguments: isObject(parsed(json)) ? json : "{}",
+  arguments: isRecord(parsed(json)) ? json : "{}",
 });
 
 function messagesFor({ name, id: reader }: Target, { messages }: CompletionRequest): object[] {

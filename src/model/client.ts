@@ -1,6 +1,7 @@
 import OpenAI from "openai";
 import { leanFetch } from "../runtime/lean-fetch.ts";
-import { isObject, parsed } from "./json.ts";
+import { isRecord } from "../runtime/record.ts";
+import { parsed } from "./json.ts";
 
 export interface Server {
   baseUrl?: string;
@@ -25,7 +26,7 @@ export function addressOf(baseUrl = "https://api.openai.com/v1") {
 async function withUsualError(response: Response): Promise<Response> {
   const text = await response.text();
   const [body] = [parsed(text)].flat();
-  return Response.json({ error: isObject(body) ? (body.error ?? body) : { message: text } }, response);
+  return Response.json({ error: isRecord(body) ? (body.error ?? body) : { message: text } }, response);
 }
 
 /** Posts to one server, once for each call: `withRetries` decides on more. */

@@ -30,6 +30,10 @@ const TOO_LONG =
 const NO_IMAGES =
   /image_url is only supported|unknown variant `image_url`|image input|not a multimodal model|at most 0 image|not support (image|vision|multimodal)/i;
 const NO_TOOLS = /--enable-auto-tool-choice|--jinja|does not support tools/;
+const ROLES = /roles must\s+alternate|successive user or assistant messages/i;
+
+/** Mistral's and Gemma's chat templates say so, and DeepSeek's reasoner has. */
+export const wantsAlternation = (error: unknown): boolean => error instanceof APIError && ROLES.test(error.message);
 
 export const isOutOfQuota = ({ status, code, type }: APIError): boolean =>
   status === 402 || [code, type].includes("insufficient_quota");

@@ -1,8 +1,5 @@
 export type Fields = Record<string, unknown>;
 
-export const isObject = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** Nothing, if `text` is not JSON. */
 export function parsed(text: string): unknown {
   try {

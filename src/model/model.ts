@@ -65,5 +65,8 @@ export interface Model {
 /** The most tools that Chat Completions takes. */
 export const MAX_TOOLS = 128;
 
+/** Providers count an image by its area, and scale a large one down to about this. Its bytes say little. */
+export const IMAGE_TOKENS = 1500;
+
 /** An estimate that needs no tokenizer. Counting bytes makes it hold for CJK as well as for English. */
 export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3.5);

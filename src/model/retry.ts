@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIConnectionError, APIError } from "openai";
-import { isOutOfQuota, objectionIn, retryAfterMs } from "./failure.ts";
+import { isOutOfQuota, objectionIn, retryAfterMs, wantsAlternation } from "./failure.ts";
 
 const PAUSES_MS = [500, 1000];
 /** Past this, a person would rather hear that the server is busy than wait in silence. */
@@ -8,7 +8,7 @@ const LONGEST_PAUSE_MS = 5000;
 
 function mayPass(error: APIError): boolean {
   const { status = 0 } = error;
-  if (isOutOfQuota(error) || objectionIn(error)) return false;
+  if (isOutOfQuota(error) || objectionIn(error) || wantsAlternation(error)) return false;
   return error instanceof APIConnectionError || status >= 500 || [408, 409, 429].includes(status);
 }
 

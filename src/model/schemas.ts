@@ -1,18 +1,19 @@
 // A schema that is sent only guides the model, since each tool checks its own arguments. So what a server would
 // refuse can be left out.
-import { type Fields, isObject } from "./json.ts";
+import { isRecord } from "../runtime/record.ts";
+import type { Fields } from "./json.ts";
 
 const BRANCHES = ["anyOf", "oneOf", "allOf"];
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** Applies `change` to a schema and to each one inside it, innermost first. */
 function rewrite(schema: unknown, change: (schema: Fields) => Fields): Fields {
-  if (!isObject(schema)) return {};
+  if (!isRecord(schema)) return {};
   const inner = (child: unknown) => rewrite(child, change);
   const copy = { ...schema };
-  for (const key of ["items", "additionalProperties"]) if (isObject(copy[key])) copy[key] = inner(copy[key]);
+  for (const key of ["items", "additionalProperties"]) if (isRecord(copy[key])) copy[key] = inner(copy[key]);
   for (const key of BRANCHES) if (copy[key]) copy[key] = listOf(copy[key]).map(inner);
-  if (isObject(copy.properties)) {
+  if (isRecord(copy.properties)) {
     copy.properties = Object.fromEntries(Object.entries(copy.properties).map(([name, each]) => [name, inner(each)]));
   }
   return change(copy);
@@ -21,7 +22,7 @@ function rewrite(schema: unknown, change: (schema: Fields) => Fields): Fields {
 /** One schema with the properties of all of `branches`. */
 function joined(schema: Fields, branches: unknown[]): Fields {
   const entries = [...branches, schema].flatMap((each) =>
-    isObject(each) && isObject(each.properties) ? Object.entries(each.properties) : [],
+    isRecord(each) && isRecord(each.properties) ? Object.entries(each.properties) : [],
   );
   const properties = new Map<string, unknown>();
   for (const [name, own] of entries) {
@@ -46,9 +47,9 @@ function forGemini(given: Fields): Fields {
   const schema = given.allOf ? joined(given, listOf(given.allOf)) : given;
   const kept = Object.fromEntries(Object.entries(schema).filter(([key]) => GEMINI_KEEPS.test(key)));
   const types = [schema.type ?? []].flat().filter((type) => type !== "null");
-  const branches = listOf(schema.anyOf ?? schema.oneOf).filter((each) => isObject(each) && Object.keys(each).length);
+  const branches = listOf(schema.anyOf ?? schema.oneOf).filter((each) => isRecord(each) && Object.keys(each).length);
   const members = ("const" in schema ? [schema.const] : listOf(schema.enum)).filter((member) => member !== null);
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  const properties = isRecord(schema.properties) ? schema.properties : {};
   const required = listOf(schema.required).filter((name) => Object.hasOwn(properties, String(name)));
 
   // It takes one type, and an enum of strings alone.

@@ -2,10 +2,11 @@ import { childOf } from "../runtime/deadline.ts";
 import { idOf } from "../runtime/ids.ts";
 import type { Log } from "../runtime/log.ts";
 import { messageOf, Problem } from "../runtime/problem.ts";
+import { alternating } from "./alternate.ts";
 import { bodyFor } from "./body.ts";
 import { settled } from "./calls.ts";
 import { clientFor, type Server } from "./client.ts";
-import { type Failure, failureOf, outlineOf, Silence, type Variables } from "./failure.ts";
+import { type Failure, failureOf, outlineOf, Silence, type Variables, wantsAlternation } from "./failure.ts";
 import { type AssistantMessage, type Completion, type CompletionRequest, ContextTooLong } from "./model.ts";
 import { withRetries } from "./retry.ts";
 import { type Reply, readReply } from "./stream.ts";
@@ -34,6 +35,8 @@ export function chatServer(server: Server, variables: Variables, silenceMs: numb
   const serverId = idOf(server.baseUrl ?? "").slice(0, 8);
   /** The models whose last reply began with reasoning that no tag announced. They are not streamed. */
   const thinkingAloud = new Set<string>();
+  /** The models that have refused two messages of one role in a row. */
+  const takingTurns = new Set<string>();
 
   function answerIn({ text, truncated }: Reply, model: string): string {
     const answer = afterUnopenedThought(text);
@@ -55,14 +58,22 @@ export function chatServer(server: Server, variables: Variables, silenceMs: numb
     const { model, messages, onText, onTokens } = request;
     request.signal.throwIfAborted();
     const writer = `${serverId}/${model}`;
-    const body = bodyFor({ name: model, id: writer }, request);
     const { signal, abort, detach } = childOf(request.signal);
     const silence = setTimeout(() => abort(new Silence(`silent for ${silenceMs} ms`)), silenceMs);
     const usage: Usage = { reported: 0, written: "" };
-    try {
-      const response = await withRetries(signal, () => {
+    function send() {
+      const sent = takingTurns.has(model) ? { ...request, messages: alternating(messages) } : request;
+      const body = bodyFor({ name: model, id: writer }, sent);
+      return withRetries(signal, () => {
         silence.refresh();
         return post("/chat/completions", body, signal).asResponse();
+      });
+    }
+    try {
+      const response = await send().catch((error) => {
+        if (!wantsAlternation(error)) throw error;
+        takingTurns.add(model);
+        return send();
       });
       const streamed = !thinkingAloud.has(model);
       const reply = await readReply(response, usage, (text) => {

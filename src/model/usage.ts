@@ -1,7 +1,4 @@
-import { type CompletionRequest, type Message, tokensIn } from "./model.ts";
-
-/** About what a screenshot costs at OpenAI and Gemini. Its bytes say little. */
-const IMAGE_TOKENS = 1000;
+import { type CompletionRequest, IMAGE_TOKENS, type Message, tokensIn } from "./model.ts";
 
 /** What a call has cost so far. It is filled in as the stream is read, so it outlives a failure. */
 export interface Usage {
@@ -16,8 +13,10 @@ const sizeOf = (message: Message): number =>
     ? tokensIn(message.content) + (message.images?.length ?? 0) * IMAGE_TOKENS
     : tokensIn(JSON.stringify(message));
 
-export function tokensSpent({ reported, written }: Usage, { messages, tools }: CompletionRequest): number {
-  if (reported > 0) return reported;
+export function promptTokens({ messages, tools }: CompletionRequest): number {
   const offered = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
-  return messages.reduce((sum, message) => sum + sizeOf(message), tokensIn(JSON.stringify(offered) + written));
+  return messages.reduce((sum, message) => sum + sizeOf(message), tokensIn(JSON.stringify(offered)));
 }
+
+export const tokensSpent = ({ reported, written }: Usage, request: CompletionRequest): number =>
+  reported || promptTokens(request) + tokensIn(written);

@@ -200,6 +200,31 @@ describe("a refusal", () => {
   });
 
   test.each([
+    [
+      "vLLM",
+      400,
+      "After the optional system message, conversation roles must alternate user/assistant/user/assistant/...",
+    ],
+    ["DeepSeek", 400, "deepseek-reasoner does not support successive user or assistant messages"],
+  ])("by %s of two messages of one role has them joined, then and from then on", async (_, status, message) => {
+    server.script = (request) => (request.body.messages.length > 4 ? { status, error: { message } } : { text: "ok" });
+    const messages = ["system", "assistant", "assistant", "user", "user"].map((role, at) => ({
+      role,
+      content: `${at}`,
+    }));
+    const { ask } = main();
+    await ask({ messages });
+    await ask({ messages });
+    expect(server.requests).toHaveLength(3);
+    expect(server.requests[2].body.messages.map(({ role, content }) => `${role} ${content}`)).toEqual([
+      "system 0",
+      "user [The conversation begins.]",
+      "assistant 1\n\n2",
+      "user 3\n\n4",
+    ]);
+  });
+
+  test.each([
     ["cannot call tools", refusing(400, error('"auto" tool choice requires --enable-auto-tool-choice'))],
     ["broke off", streaming(chunk({ content: "Half" }, "insufficient_system_resource"))],
     ["broke off", streaming(chunk({}, "function_call_filter: MALFORMED_FUNCTION_CALL"))],

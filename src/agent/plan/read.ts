@@ -1,7 +1,7 @@
 import { jsonrepair } from "jsonrepair";
 import { cut } from "../../runtime/cut.ts";
 import { Problem } from "../../runtime/problem.ts";
-import { isRecord } from "../../tools/schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 
 /** Past these it is no plan, but a model that has run away. */
 const [MOST_DRAFTS, LONGEST_PLAN] = [100, 100_000];
