@@ -5,6 +5,7 @@ import { DAY_MS } from "../runtime/duration.ts";
 import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { Storage } from "../runtime/storage.ts";
+import { callsUnderWay } from "./under-way.ts";
 
 export interface Limits {
   tokensPerDay: number;
@@ -74,6 +75,7 @@ export async function openBudgets({ connection }: Storage, limited: boolean) {
     openCollection(connection, "usage", usageSchema),
     openCollection(connection, "budgets", loweredSchema),
   ]);
+  const underWay = callsUnderWay();
   const idsOf = ({ _id }: { _id: string }) => [_id];
   const rowsAt = batchedLookup((ids) => usage.raw.find({ _id: { $in: ids } }).toArray(), idsOf);
   const loweredAt = batchedLookup((ids) => lowered.raw.find({ _id: { $in: ids } }).toArray(), idsOf);
@@ -108,20 +110,38 @@ export async function openBudgets({ connection }: Storage, limited: boolean) {
     return new Map(rows.map(({ personId, tokens }) => [personId, tokens]));
   }
 
+  /**
+   * Lets a call begin, or throws a `Problem` if the payer has nothing left for today. If the calls that are under way may
+   * take all that is left, it waits for them. Call what it returns once the call has been charged.
+   */
+  async function begin(payer: Payer, estimate: () => number, signal: AbortSignal): Promise<() => void> {
+    const purses = pursesOf(payer, await limitsOf(payer.org))
+      .filter(({ limit }) => limit < Infinity)
+      .map((purse) => ({ ...purse, row: `${payer.org._id} ${purse.personId}` }));
+    if (purses.length === 0) return () => {};
+    for (;;) {
+      // A call that ends during the read may be missing from it.
+      const before = purses.map(({ row }) => underWay.at(row));
+      const spent = await spentBy(payer);
+      const leftIn = ({ personId, limit }: (typeof purses)[number]) => limit - (spent.get(personId) ?? 0);
+      const empty = purses.find((purse) => leftIn(purse) <= 0);
+      if (empty) throw new Problem(empty.told);
+      const spokenFor = purses.find((purse, at) => {
+        const calls = new Set([...(before[at] ?? []), ...underWay.at(purse.row)]);
+        return [...calls].reduce((sum, { tokens }) => sum + tokens, 0) >= leftIn(purse);
+      });
+      const rows = purses.map(({ row }) => row);
+      if (!spokenFor) return underWay.begin(rows, estimate());
+      await underWay.oneEnds(spokenFor.row, signal);
+    }
+  }
+
   return {
     ceilingOf,
     limitsOf,
     spentBy,
 
-    /** Throws a `Problem` if the payer has nothing left for today. */
-    async allow(payer: Payer): Promise<void> {
-      const purses = pursesOf(payer, await limitsOf(payer.org)).filter(({ limit }) => limit < Infinity);
-      if (purses.length === 0) return;
-      const spent = await spentBy(payer);
-      const empty = purses.find(({ personId, limit }) => (spent.get(personId) ?? 0) >= limit);
-      if (empty) throw new Problem(empty.told);
-    },
-
+    begin,
     charge: (payer: Payer, tokens: number): Promise<unknown> => add({ payer, tokens }),
 
     /** With no `tokens`, the operator's limit holds again. */

@@ -10,6 +10,7 @@ import {
   acme,
   agent,
   earlyInMinute,
+  gate,
   marker,
   onPlatforms,
   skill,
@@ -30,7 +31,7 @@ function manifests(world) {
     ticketsConnector(world, { name: "payroll", allow: ["alice"] }),
     ticketsConnector(world, { name: "unbound" }),
     skill("refunds"),
-    agent("docs", { connectors: ["tickets", "payroll"] }),
+    agent("docs", { connectors: ["tickets", "payroll"], toolCategories: ["general", "web", "files"] }),
     workflow("digest", [summary], { channel: first, triggers: [{ cron: "0 9 1 1 *" }] }),
     workflow("chores", [
       { id: "ask", type: "AGENT", agent: "docs", task: "Look" },
@@ -106,6 +107,16 @@ onPlatforms(
       expect(await world.ask("bob", () => ({ text: "Hello" }))).toEqual(["Hello"]);
     });
 
+    test("calls that start at once cannot together overrun a budget", async () => {
+      await spend(await idOf("bob"), 99_900);
+      const from = world.model.requests.length;
+      world.model.script = () => costing(100, { text: "LAST-ANSWER", gapMs: 30 });
+      for (let at = 0; at < 5; at++) world.chat.mention("bob", "all at once");
+      await world.publicly("LAST-ANSWER");
+      await world.settle();
+      expect(world.model.requests.length - from).toBe(1);
+    });
+
     test("an admin can lower a limit and take that back, but not raise it", async () => {
       await world.say("olivia", "budget 2M", "at most 1,000,000");
       await world.say("olivia", "budget - 0", "1,000,000 for everyone together, and 0 for each");
@@ -133,15 +144,21 @@ onPlatforms(
       ].flatMap((reply) => reply.calls);
       const { first, last, answer } = await world.turn(visitor, [{ calls }], inOpen());
       expect(first.system).toContain("PERSONA-docs");
-      expect(first.tools.filter((name) => ["read_skill", "call_agent", "fetch_page", "mcp"].includes(name))).toEqual(
-        [],
-      );
+      expect(first.tools).toEqual(["current_time", "connector"]);
       expect(last.results).toEqual(
         ["TICKET-BODY", "no connector", "no connector", "Nothing can be changed"].map((text) =>
           expect.stringContaining(text),
         ),
       );
       expect([world.tickets.hits.length, answer.buttons, world.chat.privateMessages(visitor)]).toEqual([1, [], []]);
+    });
+
+    test("a visitor can stop their own turn", async () => {
+      world.model.script = () => ({ text: "ENDLESS", beforeEnd: gate() });
+      const { thread } = world.chat.mention(visitor, "write", inOpen());
+      const draft = await world.publicly("ENDLESS");
+      world.chat.say(visitor, "stop", { thread, ...inOpen() });
+      expect((await world.edited(draft, "Stopped.")).buttons).toEqual([]);
     });
 
     test("a visitor gets nothing in other channels, in DMs or by command", async () => {
