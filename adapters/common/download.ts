@@ -1,13 +1,10 @@
-import { inlineCode, shorten } from "../../src/messaging/markdown/escape.ts";
 import type { IncomingFile } from "../../src/messaging/port.ts";
+import { unreadable } from "../../src/messaging/unreadable.ts";
 import { createOutbound, type OutboundResponse } from "../../src/runtime/outbound.ts";
 import { Problem } from "../../src/runtime/problem.ts";
 
 const MEGABYTE = 2 ** 20;
 const TIMEOUT_MS = 60_000;
-
-export const unreadable = ({ name }: Pick<IncomingFile, "name">, why: string): Problem =>
-  new Problem(`${inlineCode(shorten(name, 100))} could not be read. ${why}`);
 
 export function checkSize(file: Pick<IncomingFile, "name" | "size">, most: number): void {
   if (file.size <= most) return;

@@ -5,11 +5,13 @@ import { withFileNames } from "../common/download.ts";
 import { type Api, tolerate } from "./api.ts";
 import { filesOf } from "./files.ts";
 import { bare, isLater, tagged } from "./ids.ts";
-import { isAutomated, isWritten, type Message, message, nameOf } from "./message.ts";
+import { isAutomated, isBlank, isWritten, type Message, message, nameOf } from "./message.ts";
 import type { Reader } from "./reader.ts";
 
 const PAGE = 100;
 const page = z.array(message);
+
+const hasSomethingToRead = (said: Message) => isWritten(said) && !isBlank(said);
 
 /**
  * Newest first. Discord takes only one of `before` and `after`, and `after` starts from the old end, so this walks back.
@@ -30,11 +32,20 @@ export async function latestIn(api: Api, channel: string, span: Span): Promise<M
   return found;
 }
 
+/** Newest first. A page more than was asked for makes up for notices, which would let a long thread pass for a short one. */
+async function latestSaid(api: Api, thread: string, span: Span): Promise<Message[]> {
+  const { limit = MOST_SAID } = span;
+  const latest = await latestIn(api, thread, span);
+  if (latest.length < limit || latest.every(hasSomethingToRead)) return latest;
+  const more = await latestIn(api, thread, { ...span, before: latest.at(-1)?.id, limit: PAGE });
+  return [...latest, ...more.filter(hasSomethingToRead).slice(0, limit - latest.filter(hasSomethingToRead).length)];
+}
+
 /** Newest first. A thread has the id of its root, which lies in the parent or, for a forum post, in the thread itself. */
 async function messagesOf(api: Api, parent: string, thread: string, span: Span): Promise<Message[]> {
-  if (span.after) return (await latestIn(api, thread, span)).filter(({ id }) => id !== thread);
+  if (span.after) return (await latestSaid(api, thread, span)).filter(({ id }) => id !== thread);
   const rootIn = (channel: string) => api.get(Routes.channelMessage(channel, thread), message).catch(tolerate());
-  const [latest, starter] = await Promise.all([latestIn(api, thread, span), rootIn(parent)]);
+  const [latest, starter] = await Promise.all([latestSaid(api, thread, span), rootIn(parent)]);
   const whole = latest.length < (span.limit ?? MOST_SAID);
   const root = starter ?? latest.find(({ id }) => id === thread) ?? (whole ? undefined : await rootIn(thread));
   // On Discord one asks about a message by replying to it, so that message is part of the question.

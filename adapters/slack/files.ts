@@ -1,7 +1,8 @@
 // Files that people send.
 import { z } from "zod";
 import type { IncomingFile, Platform } from "../../src/messaging/port.ts";
-import { downloader, unreadable } from "../common/download.ts";
+import { unreadable } from "../../src/messaging/unreadable.ts";
+import { downloader } from "../common/download.ts";
 import type { SlackApi } from "./api.ts";
 import { cached } from "./cached.ts";
 

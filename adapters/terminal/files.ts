@@ -6,7 +6,8 @@ import { basename, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { getMimeType } from "hono/utils/mime";
 import type { IncomingFile, Platform } from "../../src/messaging/port.ts";
-import { checkSize, unreadable } from "../common/download.ts";
+import { unreadable } from "../../src/messaging/unreadable.ts";
+import { checkSize } from "../common/download.ts";
 
 /** A file that is dropped on a terminal arrives in quotes, or with a backslash before each space. */
 const pathIn = (typed: string): string =>

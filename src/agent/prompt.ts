@@ -14,13 +14,15 @@ export interface Conversation {
   instructions?: string;
   askerName: string;
   history: Message[];
+  /** Documents, and images that were posted earlier. */
+  attached?: Message[];
   question: string;
   images?: Image[];
 }
 
 /** What changes least comes first, so that the provider's prompt cache covers the most. */
 export function promptFor(
-  { instructions = AUTO, askerName, history, question, images }: Conversation,
+  { instructions = AUTO, askerName, history, attached = [], question, images }: Conversation,
   offers: Offer[],
 ): Message[] {
   const occasion = `Today is ${new Date().toISOString().slice(0, 10)} (UTC). You are acting for ${JSON.stringify(askerName)}.`;
@@ -29,6 +31,7 @@ export function promptFor(
   return [
     { role: "system", content: system.join("\n\n") },
     ...history,
+    ...attached,
     { role: "user", content: asked.join("\n\n"), ...(images?.length ? { images } : {}) },
   ];
 }

@@ -39,8 +39,9 @@ export interface Task {
   /** Auto has only settings. */
   as: { agent: AgentSpec } | { auto: Settings };
   question: string;
-  /** They go with the question, and with each step of a plan. */
+  /** These two go with the question, and with each step of a plan. */
   images?: Image[];
+  attached?: Message[];
   /** More tools for this task and its plans, but not for its delegates. */
   tools?: Tool[];
   history: Message[];
@@ -56,7 +57,7 @@ const screened = (tools: Tool[], screen: OnBehalf["screen"]): Tool[] =>
 
 /** Has Auto or an agent answer a question. A `Problem` says why it could not. */
 export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task): Promise<Said> {
-  const { as, question, images, history, given, journal } = task;
+  const { as, question, images, attached, history, given, journal } = task;
   const { visible, open, keyFor, askerName, announce, readOnly } = behalf;
   const { model, log } = services;
   const agent = "agent" in as ? as.agent : undefined;
@@ -92,7 +93,7 @@ export function runAgent(services: AgentServices, behalf: OnBehalf, task: Task):
   return withDeadline(task.signal, timeout, tooLong, async (signal) => {
     const { offers, loop } = await equip(question, journal, signal);
     given.push(agent?.instructions ?? "", ...offers.flatMap((offer) => offer.instructions ?? []));
-    const conversation = { instructions: agent?.instructions, askerName, history, question, images };
+    const conversation = { instructions: agent?.instructions, askerName, history, attached, question, images };
     const review = offers.find((offer) => offer.review)?.review;
     // What is still to be reviewed must not be seen.
     const speaking = { ...loop, onText: review ? undefined : task.onText };

@@ -1,11 +1,12 @@
 import { LRUCache } from "lru-cache";
-import { inlineCode, shorten } from "../messaging/markdown/escape.ts";
 import type { Messenger, Sending } from "../messaging/messenger.ts";
 import type { IncomingFile, MessageEvent } from "../messaging/port.ts";
-import { type Image, tokensIn } from "../model/model.ts";
+import { unreadable } from "../messaging/unreadable.ts";
+import { type Image, type Message, tokensIn } from "../model/model.ts";
 import { Problem } from "../runtime/problem.ts";
 import { indexOf, search } from "../search/bm25.ts";
-import { type Document, readDocument } from "../tools/document/read.ts";
+import { formatOf, type Hint } from "../tools/document/format.ts";
+import { type Document, markedCharsetOf, readDocument } from "../tools/document/read.ts";
 import type { Line } from "./recall.ts";
 
 const MOST_FILES = 10;
@@ -25,30 +26,48 @@ interface Reading {
 }
 
 export interface Attachments {
-  /** Each as a message for the model. */
-  documents: string[];
-  images?: Image[];
+  /** The message's own. */
+  images: Image[];
+  /** Every document, and the images from before. */
+  attached: (Message & { role: "user" })[];
 }
 
-const isImage = ({ name, mediaType = "" }: IncomingFile) =>
-  mediaType.startsWith("image/") || /\.(png|jpe?g|gif|webp|heic)$/i.test(name);
+const claimsImage = ({ name, mediaType = "" }: IncomingFile) =>
+  /^image\/(?!svg)/.test(mediaType) || /\.(png|jpe?g|gif|webp|heic)$/i.test(name);
 
-function imageOf(bytes: Uint8Array): Image {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const [type] = Object.entries(SIGNATURES).find(([, start]) => start.test(buffer.toString("latin1", 0, 12))) ?? [];
-  if (!type) throw new Problem("It is not a PNG, JPEG, GIF or WebP image.");
-  return { mediaType: `image/${type}`, base64: buffer.toString("base64") };
+function imageIn(bytes: Buffer): Image | undefined {
+  const [type] = Object.entries(SIGNATURES).find(([, start]) => start.test(bytes.toString("latin1", 0, 12))) ?? [];
+  if (type && bytes.length > MEGABYTES.image * 2 ** 20) throw new Problem(`It is larger than ${MEGABYTES.image} MB.`);
+  return type ? { mediaType: `image/${type}`, base64: bytes.toString("base64") } : undefined;
 }
 
-/** The whole of a document if it fits. Otherwise the passages that best match the question, and then those from its start. */
+/** Platforms give code and logs any type or none: to Discord, `main.ts` is a video. Text has no control bytes before tab. */
+function hintFor({ name, mediaType }: IncomingFile, bytes: Buffer): Hint {
+  const hint = { name, contentType: mediaType?.split(";")[0] };
+  const isText = markedCharsetOf(bytes) || bytes.subarray(0, 4096).every((byte) => byte >= 9);
+  return !formatOf(hint) && isText ? { contentType: "text/plain" } : hint;
+}
+
+async function contentOf(file: IncomingFile, bytes: Buffer, signal: AbortSignal): Promise<Image | Document> {
+  const image = imageIn(bytes);
+  if (image) return image;
+  if (claimsImage(file)) throw new Problem("It is not a PNG, JPEG, GIF or WebP image.");
+  const document = await readDocument(bytes, hintFor(file, bytes), signal);
+  if (!document.text.trim()) throw new Problem("It holds no text.");
+  return document;
+}
+
+/** The whole of a document if it fits. Otherwise the passages that best match the question, and those at its ends. */
 function excerptOf({ text, passages }: Document, question: string, tokens: number): string {
   if (tokensIn(text) <= tokens) return text;
   const best = search([indexOf(passages, (passage) => passage.text)], question, passages.length).map(
     ({ item }) => item,
   );
+  // A log says what went wrong last.
+  const inward = passages.flatMap((passage, at) => [passage, passages.at(-1 - at) ?? passage]);
   const kept = new Set<Document["passages"][number]>();
   let left = tokens;
-  for (const passage of new Set([...passages.slice(0, 1), ...best, ...passages])) {
+  for (const passage of new Set([...inward.slice(0, 2), ...best, ...inward])) {
     left -= tokensIn(passage.locator + passage.text);
     if (left < 0) break;
     kept.add(passage);
@@ -70,15 +89,40 @@ export function attachmentReader(messenger: Messenger) {
     sizeCalculation: ({ text }) => text.length + 1,
   });
 
-  async function read(file: IncomingFile, { event, tokens }: Reading, signal: AbortSignal): Promise<Image | string> {
-    const download = (megabytes: number) => messenger.on(event.account).download(file, megabytes * 2 ** 20, signal);
-    if (isImage(file)) return imageOf(await download(MEGABYTES.image));
-    const hint = { name: file.name, contentType: file.mediaType?.split(";")[0] };
-    const document =
-      documents.get(file.handle) ?? (await readDocument(await download(MEGABYTES.document), hint, signal));
-    documents.set(file.handle, document);
-    if (!document.text.trim()) throw new Problem("It holds no text.");
-    return `[The attached file ${JSON.stringify(file.name)}]\n${excerptOf(document, event.text, tokens)}`;
+  /** A `Problem` names the file, and says why it cannot be read. */
+  async function read(file: IncomingFile, { account }: MessageEvent, signal: AbortSignal): Promise<Image | Document> {
+    const most = MEGABYTES[claimsImage(file) ? "image" : "document"] * 2 ** 20;
+    const { buffer, byteOffset, length } = await messenger
+      .on(account)
+      .download(file, most, signal)
+      .catch((error) => Promise.reject(error instanceof Problem ? error : unreadable(file, "The download failed.")));
+    const content = await contentOf(file, Buffer.from(buffer, byteOffset, length), signal).catch((error) =>
+      Promise.reject(error instanceof Problem ? unreadable(file, error.message) : error),
+    );
+    if ("text" in content) documents.set(file.handle, content);
+    return content;
+  }
+
+  async function readAll(files: IncomingFile[], { event, tokens }: Reading, signal: AbortSignal): Promise<Attachments> {
+    const areOwn = files === event.files;
+    /** A file from before may have nothing to do with the question, so it need not be readable. */
+    const readAgain = async (file: IncomingFile) =>
+      documents.get(file.handle) ??
+      read(file, event, signal).catch((error) => (error instanceof Problem ? error : Promise.reject(error)));
+    const contents = await Promise.all(files.map((file) => (areOwn ? read(file, event, signal) : readAgain(file))));
+    signal.throwIfAborted();
+
+    const share = tokens / contents.filter((each) => "text" in each).length;
+    const found: Attachments = { images: [], attached: [] };
+    for (const [at, each] of contents.entries()) {
+      const title = `[The attached file ${JSON.stringify(files[at]?.name)}]`;
+      if (each instanceof Problem) found.attached.push({ role: "user", content: `[${each.message}]` });
+      else if ("text" in each)
+        found.attached.push({ role: "user", content: `${title}\n${excerptOf(each, event.text, share)}` });
+      else if (areOwn) found.images.push(each);
+      else found.attached.push({ role: "user", content: title, images: [each] });
+    }
+    return found;
   }
 
   return async (reading: Reading, { journal, signal }: Sending): Promise<Attachments> => {
@@ -87,26 +131,10 @@ export function attachmentReader(messenger: Messenger) {
     if (own.length > MOST_FILES) throw new Problem(`I read up to ${MOST_FILES} files of one message.`);
     const before = lines.filter(({ from, at }) => from !== "self" && at < event.at).flatMap(({ files = [] }) => files);
     const files = own.length > 0 ? own : before.slice(-MOST_EARLIER);
-    if (files.length === 0) return { documents: [] };
-    const tokens = reading.tokens / Math.max(1, files.filter((file) => !isImage(file)).length);
-
-    /** A file of the message itself must be read. One from before may have nothing to do with the question. */
-    function unread({ name }: IncomingFile, error: unknown): string {
-      signal.throwIfAborted();
-      const why = error instanceof Problem ? error.message : "The download failed.";
-      if (own.length > 0) throw new Problem(`I can't read ${inlineCode(shorten(name, 100))}. ${why}`, { cause: error });
-      return `[The attached file ${JSON.stringify(name)} could not be read. ${why}]`;
-    }
-
-    const contents = await journal.step("attachments", () => {
+    if (files.length === 0) return { images: [], attached: [] };
+    return journal.step("attachments", () => {
       const done = announce("Reading the files");
-      const all = files.map((file) => read(file, { ...reading, tokens }, signal).catch((error) => unread(file, error)));
-      return Promise.all(all).finally(done);
+      return readAll(files, reading, signal).finally(done);
     });
-    const images = contents.filter((each) => typeof each !== "string");
-    return {
-      documents: contents.filter((each) => typeof each === "string"),
-      images: images.length > 0 ? images : undefined,
-    };
   };
 }

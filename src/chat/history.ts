@@ -1,5 +1,5 @@
 import { shorten } from "../messaging/markdown/escape.ts";
-import type { MessageEvent } from "../messaging/port.ts";
+import { type MessageEvent, MOST_SAID } from "../messaging/port.ts";
 import { type Message, tokensIn } from "../model/model.ts";
 import type { Line, Recalled } from "./recall.ts";
 import type { Summary } from "./summaries.ts";
@@ -8,6 +8,9 @@ import type { Summary } from "./summaries.ts";
 const SUMMARY_SHARE = 1 / 3;
 /** Summarising starts at this share of the room, so that a thread which grows by turns never has a gap. */
 const NEARLY_FULL = 0.8;
+/** Summarising leaves the newest messages as they are, up to this share of the room. */
+const KEPT_SHARE = 0.4;
+const LEFT_OUT = "[Earlier messages are left out here. The tool earlier_messages has them.]";
 
 export interface History {
   messages: Message[];
@@ -18,6 +21,8 @@ export interface History {
   abridged: boolean;
   /** More of it should be summarised. */
   crowded: boolean;
+  /** The tokens of the newest messages that should not be. */
+  keep: number;
 }
 
 export const spokenBy = ({ from, name, account, text }: Line): string =>
@@ -53,7 +58,8 @@ export function historyOf({ lines, summaries, hasMore }: Recalled, event: Messag
   const room = tokens - sizeOf(summed);
   // No one message may take more than half.
   const contentOf = (line: Line) => cutTo(room / 2, line.from === "self" ? line.text : spokenBy(line));
-  const newest = newestWithin(room - sizeOf(root.map(contentOf)), earlier, contentOf);
+  const left = room - sizeOf(root.map(contentOf));
+  const newest = newestWithin(left, earlier, contentOf);
 
   const kept = [...root, ...newest];
   const messageOf = (line: Line): Message => ({
@@ -61,9 +67,8 @@ export function historyOf({ lines, summaries, hasMore }: Recalled, event: Messag
     content: contentOf(line),
   });
   const hasGap = hasMore || newest.length < earlier.length;
-  const notes = hasGap
-    ? [...summed, "[Earlier messages are left out here. The tool earlier_messages has them.]"]
-    : summed;
+  const notes = [...(summed.length < summaries.length ? [LEFT_OUT] : []), ...summed, ...(hasGap ? [LEFT_OUT] : [])];
+  const fullness = Math.max(sizeOf(newest.map(contentOf)) / left, lines.length / MOST_SAID);
   return {
     messages: [
       ...root.map(messageOf),
@@ -73,6 +78,7 @@ export function historyOf({ lines, summaries, hasMore }: Recalled, event: Messag
     given: kept.flatMap((line) => (line.from === "self" || line.echo ? [] : line.text)),
     private: kept.some((line) => line.private),
     abridged: hasGap || summaries.length > 0,
-    crowded: hasGap || sizeOf(kept.map(contentOf)) > room * NEARLY_FULL,
+    crowded: hasGap || fullness > NEARLY_FULL,
+    keep: left * KEPT_SHARE,
   };
 }

@@ -1,30 +1,32 @@
 import { Busy } from "../durable/queue.ts";
 import type { Runner } from "../durable/runner.ts";
 import type { ActionEvent, ChatEvent, Inbox, MessageEvent } from "../messaging/port.ts";
-import { STOP, stopButton } from "../messaging/turn-cards.ts";
+import { STOP, saysStop, stopButton } from "../messaging/turn-cards.ts";
 import { commandIn } from "./commands/parse.ts";
 import { commands } from "./commands/registry.ts";
-import { openIntake } from "./intake.ts";
+import { openIntake, type Services } from "./intake.ts";
 import { suggest } from "./interaction.ts";
 import { listens } from "./listen.ts";
 import { opensThread, standsAlone } from "./recall.ts";
-import type { Chat } from "./services.ts";
 import { conversationAt, runIdOf } from "./turns.ts";
 
-const SAYS_STOP = /^(stop|cancel)[.!]*$/i;
-
 /** Decides what each event becomes: a turn, a command, a refusal or nothing. */
-export function openInbox(services: Omit<Chat, "retryTurn">, runner: Runner): Inbox {
-  const { chat, submitTurn, submitInteraction, submitRefusal } = openIntake(services, runner);
+export function openInbox(services: Services, runner: Runner): Inbox {
+  const { chat, amend, submitTurn, submitInteraction, submitRefusal } = openIntake(services, runner);
   const lastTurnOf = ({ place, account }: MessageEvent) =>
     runner.latest({ lane: conversationAt(place), actor: account });
 
-  /** "Stop" would queue behind the very turn that it means, so it counts as a press of that turn's button. */
+  /**
+   * "Stop" would queue behind the very turn that it means, so it counts as a press of a button: that of the sender's turns
+   * that are at work or queued here, or failing those, of the ones that wait.
+   */
   async function asStop(event: MessageEvent): Promise<ActionEvent | undefined> {
-    const last = await lastTurnOf(event);
-    if (!last || last.finishedAt) return undefined;
     const { id, account, place, handle } = event;
-    return { type: "action", id, account, place, handle, action: STOP, value: stopButton(last._id, event).value };
+    const open = await runner.unfinished({ lane: conversationAt(place), actor: account });
+    if (open.length === 0) return undefined;
+    const active = open.filter(({ status }) => status !== "waiting");
+    const turnIds = (active.length > 0 ? active : open).map(({ _id }) => _id);
+    return { type: "action", id, account, place, handle, action: STOP, value: stopButton(turnIds, event).value };
   }
 
   async function route(event: ChatEvent): Promise<boolean> {
@@ -32,7 +34,7 @@ export function openInbox(services: Omit<Chat, "retryTurn">, runner: Runner): In
     const { place, text, mentions } = event;
     const isEmpty = !text.trim() && !event.files?.length;
     const order = { lane: conversationAt(place), opensLane: opensThread(event) };
-    const press = !event.bot && SAYS_STOP.test(text.trim()) && (await asStop(event));
+    const press = !event.bot && saysStop(text) && (await asStop(event));
     if (press) return submitInteraction(press, { id: runIdOf(event), insists: true });
     if (!event.bot && (place.direct || mentions === "bot")) {
       const isCommand = commandIn(text, commands) !== undefined || (isEmpty && standsAlone(event));
@@ -53,14 +55,6 @@ export function openInbox(services: Omit<Chat, "retryTurn">, runner: Runner): In
       route(event).catch((error) =>
         error instanceof Busy ? submitRefusal(event, { insists: true }) : Promise.reject(error),
       ),
-
-    // A thread is read afresh for each turn, so only what was stored of it has to follow.
-    async amend(change) {
-      const turnId = runIdOf({ ...change, type: "message" });
-      await Promise.all([
-        chat.turns.amend(turnId, change),
-        chat.summaries.drop(conversationAt(change.place), [change.id, turnId]),
-      ]);
-    },
+    amend,
   };
 }

@@ -67,15 +67,26 @@ function asRead(said: Said): Line {
   return { ...remark(`[A card that asked for approval:]\n${said.text}`, said), echo: true };
 }
 
-/** A thread from the end of its `summaries` on, behind its root. */
-export async function readThread(
-  { messenger }: Chat,
-  { place, account }: MessageEvent,
+const questionsIn = (turn: Turn): Line[] => [questionOf(turn)].filter(({ text }) => text);
+const byTime = (a: Line, b: Line) => a.at - b.at;
+const since = (summaries: Summary[], turns: Turn[]) => turns.filter(({ at }) => at > (summaries.at(-1)?.last.at ?? 0));
+
+/**
+ * The latest messages from the end of `summaries` on, and for a thread behind its root. Summaries serve everyone in a
+ * thread, so this reads its public messages alone.
+ */
+export async function readConversation(
+  chat: Chat,
+  { place, account }: Pick<MessageEvent, "place" | "account">,
   { summaries, limit }: { summaries: Summary[]; limit: number },
   signal: AbortSignal,
 ): Promise<Line[]> {
+  if (!place.thread) {
+    const turns = since(summaries, await chat.turns.in(conversationAt(place), limit / 2));
+    return turns.flatMap((turn) => [...questionsIn(turn), answerOf(turn)]).sort(byTime);
+  }
   const span = { after: summaries.at(-1)?.last.id, limit };
-  const said = await persist(signal, () => messenger.on(account).history(place, span));
+  const said = await persist(signal, () => chat.messenger.on(account).history(place, span));
   return [...[summaries[0]?.root ?? []].flat(), ...said].map(asRead);
 }
 
@@ -95,7 +106,7 @@ export async function recall(
     chat.turns.in(conversationAt(place)),
   ]);
   const summaries = chainOf(stored);
-  const read = (patience: AbortSignal) => readThread(chat, event, { summaries, limit: MOST_SAID }, patience);
+  const read = (patience: AbortSignal) => readConversation(chat, event, { summaries, limit: MOST_SAID }, patience);
   const said = place.thread
     ? await withDeadline(signal, PATIENCE_MS, () => new Error("the platform did not answer in time"), read).catch(
         (err) => {
@@ -105,13 +116,13 @@ export async function recall(
       )
     : undefined;
 
-  const recent = turns.filter(({ at }) => at > (summaries.at(-1)?.last.at ?? 0));
-  const questions = (turn: Turn) => (turn.question || turn.attached ? [questionOf(turn)] : []);
+  const recent = since(summaries, turns);
   const answers = (turn: Turn) => [answerOf(turn)].filter((line) => !line.private || turn.account === account);
   const gap = remark("[Some of this thread could not be read.]");
   const lines = said
     ? [...said, ...recent.flatMap(answers).filter((line) => line.private || line.text === WAITING)]
-    : [...(place.thread ? [gap] : []), ...recent.flatMap((turn) => [...questions(turn), ...answers(turn)])];
-  const hasMore = said ? said.length > MOST_SAID : recent.length >= MOST_RECALLED;
-  return { lines: lines.sort((a, b) => a.at - b.at), summaries, hasMore };
+    : [...(place.thread ? [gap] : []), ...recent.flatMap((turn) => [...questionsIn(turn), ...answers(turn)])];
+  // A thread that takes too long to read stays so until it has been summarised.
+  const hasMore = said ? said.length > MOST_SAID : place.thread !== undefined || recent.length >= MOST_RECALLED;
+  return { lines: lines.sort(byTime), summaries, hasMore };
 }

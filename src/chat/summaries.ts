@@ -55,13 +55,14 @@ export async function openSummaries({ connection }: Storage) {
 
     /** Stores what `write` gives, unless one of the stretch's messages changes meanwhile. */
     async add(summary: Summary, write: () => Promise<string>): Promise<void> {
-      const _id = idOf(summary.conversation, summary.after);
-      await raw.replaceOne({ _id }, { ...summary, at: new Date() }, { upsert: true });
-      await raw.updateOne({ _id }, { $set: { text: await write() } });
+      const [_id, at] = [idOf(summary.conversation, summary.after), new Date()];
+      await raw.replaceOne({ _id }, { ...summary, at }, { upsert: true });
+      // Another round may have put a longer stretch in its place.
+      await raw.updateOne({ _id, at }, { $set: { text: await write() } });
     },
 
-    async drop(conversation: string, ids: string[]): Promise<void> {
-      await raw.deleteMany({ conversation, ids: { $in: ids } });
+    async drop(conversations: string[], ids: string[]): Promise<void> {
+      await raw.deleteMany({ conversation: { $in: conversations }, ids: { $in: ids } });
     },
   };
 }

@@ -10,8 +10,8 @@ import { BUILDER, withBuilder } from "../operations/builder/stub.ts";
 import { agentInEffect } from "../operations/selection.ts";
 import { Problem } from "../runtime/problem.ts";
 import { recorder } from "../tools/audited.ts";
+import { earlierMessages } from "./earlier-messages.ts";
 import { historyOf } from "./history.ts";
-import { longThread } from "./long-thread.ts";
 import type { Chat } from "./services.ts";
 import type { Situation } from "./situation.ts";
 import { answerBySearch } from "./without-model.ts";
@@ -68,10 +68,10 @@ export async function think(
 
   // In a DM, the agent's org pays if the asker is in it.
   const org = orgs.find(({ _id }) => _id === agent?.orgId) ?? orgs[0];
-  const model = metered(chat.agents.model, chat.budgets, { org, personId: personId ?? event.account, visitor }, log);
+  const payer = { org: { _id: org._id, budget: org.budget }, personId: personId ?? event.account, visitor };
+  const model = metered(chat.agents.model, chat.budgets, payer, log);
   const lines = earlier.lines.filter(({ id, at }) => id !== run.id && at <= horizon);
-  const room = model.contextTokens * SHARES.history;
-  const history = historyOf({ ...earlier, lines }, event, room);
+  const history = historyOf({ ...earlier, lines }, event, model.contextTokens * SHARES.history);
   if (history.private || event.retry?.private) await answer.conceal();
 
   const builder =
@@ -85,7 +85,7 @@ export async function think(
     return { text: await answerBySearch(chat, { question: event.text, stubs, missing }, answer.conceal, signal) };
   }
 
-  const thread = longThread(chat, event, model, room, run);
+  const round = { place: event.place, account: event.account, at: event.at, payer, keep: history.keep };
   const record = recorder(chat.audit, { name: visitor ? event.account : name, personId }, [
     ...new Set([org, ...orgs].map(({ _id }) => _id)),
   ]);
@@ -105,7 +105,7 @@ export async function think(
     audit: (use) => journal.step(SOURCED, () => true).then(() => record(use)),
   };
   const reading = { event, lines, tokens: model.contextTokens * SHARES.documents, announce: answer.announce };
-  const { documents, images } = await chat.readAttachments(reading, run);
+  const { attached, images } = await chat.readAttachments(reading, run);
   const words =
     shorten(event.text, LONGEST_QUESTION) || "(They wrote no word with this. Help with what you were shown.)";
   const auto: Settings = orgs[0].auto;
@@ -113,9 +113,10 @@ export async function think(
     as: spec ? { agent: spec } : { auto },
     question: [words, ...(event.retry?.notes ?? [])].join("\n\n"),
     images,
-    tools: history.abridged ? [thread.tool] : undefined,
-    history: [...history.messages, ...documents.map((content) => ({ role: "user" as const, content }))],
-    given: [event.text, ...history.given, ...documents],
+    attached,
+    tools: history.abridged ? [earlierMessages(chat, round, run)] : undefined,
+    history: history.messages,
+    given: [event.text, ...history.given, ...attached.map(({ content }) => content)],
     journal: journal.within("think"),
     signal,
     onText: answer.write,
@@ -123,7 +124,7 @@ export async function think(
   const said = await runAgent({ ...chat.agents, model, log }, behalf, builder?.equip(task, behalf) ?? task);
   async function afterwards() {
     await builder?.follow(run.id);
-    if (history.crowded) await thread.condense();
+    if (history.crowded) await chat.condenseLater(run.id, round);
   }
   return { text: said.everything, afterwards };
 }

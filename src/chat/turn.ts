@@ -95,7 +95,7 @@ async function answerIn(chat: Chat, event: Question, situation: Situation, run: 
   if (answer.isPrivate() || conclusion.sourced || conclusion.retriable) await chat.turns.save(turnWith(conclusion));
   await chat.turns.save(turnWith(conclusion, await answer.finish(conclusion)));
   log.info({ channel: place.channel, ms: Date.now() - began, failed: conclusion.failed }, "a turn ended");
-  await thought?.afterwards?.().catch((err) => log.warn({ err }, "a thread could not be summarised"));
+  await thought?.afterwards?.().catch((err) => log.warn({ err }, "what follows an answer failed"));
 }
 
 /** From a message to its answer. */

@@ -18,6 +18,7 @@ export interface Turn extends Ending {
   at: number;
   /** Empty once its message has been deleted. */
   question: string;
+  deleted?: boolean;
   amendedAt?: number;
   answer: string;
   attached?: IncomingFile[];
@@ -36,6 +37,7 @@ const schema = new Schema<Turn>({
   askerName: String,
   at: Number,
   question: String,
+  deleted: Boolean,
   amendedAt: Number,
   answer: String,
   attached: Schema.Types.Mixed,
@@ -72,23 +74,27 @@ export async function openTurns({ connection }: Storage) {
       await raw.bulkWrite(writes);
       return turns;
     }),
-    /** In a DM this is all the history that there is, so there a change counts even if it comes before the answer. */
-    async amend(_id: string, { place, account, at, text }: Amendment): Promise<void> {
+    /** The change counts even if it comes before the answer. Returns the conversations that the turn is part of. */
+    async amend(_id: string, { account, at, text }: Amendment): Promise<string[]> {
       const update: mongo.UpdateFilter<Turn> = {
-        $set: { question: text ?? "", amendedAt: at },
+        $set: { question: text ?? "", deleted: text === undefined, amendedAt: at },
         $setOnInsert: { account, at },
         ...(text === undefined && { $unset: { attached: "" } }),
       };
-      const upsert = place.direct && account !== undefined;
-      await raw.updateOne({ _id, amendedAt: { $not: { $gt: at } } }, update, { upsert }).catch((error) => {
-        if (!isDuplicate(error)) throw error;
-      });
+      const turn = await raw
+        .findOneAndUpdate({ _id, amendedAt: { $not: { $gt: at } } }, update, { upsert: true })
+        .catch((error) => (isDuplicate(error) ? null : Promise.reject(error)));
+      return turn?.conversations ?? [];
+    },
+    /** Later turns no longer see it. Its buttons still work. */
+    async setAside(_id: string): Promise<void> {
+      await raw.updateOne({ _id }, { $set: { conversations: [] } });
     },
 
     get: (id: string): Promise<Turn | null> => model.findById(id).lean(),
     /** The latest turns of a conversation, in any order. */
-    in: (conversation: string): Promise<Turn[]> =>
-      raw.find({ conversations: conversation }, { sort: { at: -1 }, limit: MOST_RECALLED }).toArray(),
+    in: (conversation: string, limit = MOST_RECALLED): Promise<Turn[]> =>
+      raw.find({ conversations: conversation }, { sort: { at: -1 }, limit }).toArray(),
     /** Of several clicks on Share, one run wins. It wins again when it is resumed. */
     async claimShare(id: string, runId: string): Promise<boolean> {
       const unshared = { _id: id, $or: [{ sharedBy: { $exists: false } }, { sharedBy: runId }] };

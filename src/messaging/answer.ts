@@ -40,7 +40,7 @@ export function openAnswer(messenger: Messenger, event: MessageEvent, { journal,
   const { runId: _id } = journal.address("");
   const draftOf = (text: string): Card => ({
     ...cardFor(text),
-    controls: progress.isSlow() ? [stopButton(_id, event)] : undefined,
+    controls: progress.isSlow() ? [stopButton([_id], event)] : undefined,
   });
   const progress = progressOf((draft) => reply.show(() => draftOf(draft())), signal, sentBefore);
 

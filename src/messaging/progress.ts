@@ -26,7 +26,8 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
   let [text, status, checklist] = ["", "Thinking", ""];
   const slowAt = Date.now() + SLOW_MS;
   // A timer may fire a millisecond early by the clock.
-  const slowing = setTimeout(() => show(draft), SLOW_MS + 5);
+  const showIfSlow = () => setTimeout(() => show(draft), SLOW_MS + 5);
+  let slowing = showIfSlow();
   let timer: NodeJS.Timeout | undefined;
 
   function draft() {
@@ -48,6 +49,8 @@ export function progressOf(show: (draft: () => string) => void, signal: AbortSig
     /** Takes the text so far out of later drafts, and returns it with the length of all that has been taken. */
     take() {
       stop();
+      // If other work goes on while a card waits, its checklist and Stop come back below the card.
+      if (!signal.aborted) slowing = showIfSlow();
       const taken = text.slice(sent);
       [sent, status] = [Math.max(sent, text.length), ""];
       return { taken, sent };

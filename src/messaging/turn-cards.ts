@@ -17,12 +17,14 @@ export const SOURCES = "sources";
 
 const button = (action: string, label: string, value: string): Button => ({ type: "button", action, label, value });
 
+export const saysStop = (text: string): boolean => /^(stop|cancel)[.!]*$/i.test(text.trim());
+
 /** Where a turn listens for Stop. Only its asker can name that place, and for a bot's turn anyone. */
 export const stopKeyOf = ({ account, bot }: Pick<MessageEvent, "account" | "bot">): string =>
   `stop/${bot ? "" : idOf(account)}`;
 
-export const stopButton = (turnId: string, event: MessageEvent): Button =>
-  button(STOP, "Stop", `${turnId} ${stopKeyOf(event)}`);
+export const stopButton = (turnIds: string[], event: MessageEvent): Button =>
+  button(STOP, "Stop", [stopKeyOf(event), ...turnIds].join(" "));
 
 /** How a turn ended. */
 export interface Ending {

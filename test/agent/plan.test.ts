@@ -104,11 +104,31 @@ onPlatforms(
       expect(tools).not.toContain("plan");
     });
 
-    test("a step sees the question's images", async () => {
+    test("a step sees the question's images and documents", async () => {
       const bytes = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
-      const turn = begin("bob", [plan(step("a"))], {}, { files: [{ name: "shot.png", bytes }] });
+      const turn = begin(
+        "bob",
+        [plan(step("a"))],
+        {},
+        {
+          files: [
+            { name: "shot.png", bytes },
+            { name: "a.txt", bytes: "IN-THE-FILE" },
+          ],
+        },
+      );
       await turn.end();
-      expect(turn.of("a")[0].raw).toContain(bytes.toString("base64"));
+      for (const text of [bytes.toString("base64"), "IN-THE-FILE"]) expect(turn.of("a")[0].raw).toContain(text);
+    });
+
+    test("the checklist marks each step as it goes, and gives way to the answer", async () => {
+      const release = gate();
+      const steps = [step("a"), step("b"), step("c", "b"), step("d"), step("e", "d")];
+      const turn = begin("bob", [plan(...steps)], { b: () => ({ text: "FAILED: no" }), d: () => release });
+      const draft = await world.publicly("- ✓ TITLE-a\n- ✗ TITLE-b\n- – TITLE-c\n- ◔ TITLE-d\n- ○ TITLE-e");
+      release.open({ text: "FOUND-d" });
+      await turn.end();
+      expect(world.inThread(turn.thread)).toMatchObject([{ id: draft.id, text: turn.done }]);
     });
 
     test("an unusable plan gives way to plain calls", async () => {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { stretchesOf } from "../../src/chat/long-thread.ts";
+import { stretchesOf } from "../../src/chat/condense.ts";
 import { tokensIn } from "../../src/model/model.ts";
-import { until } from "../support/http.ts";
-import { acme, marker, onPlatforms } from "../support/world.ts";
+import { sleep, until } from "../support/http.ts";
+import { acme, gate, marker, onPlatforms } from "../support/world.ts";
 
 const CONTEXT = 32_000;
 const isSummary = ({ system }) => system.startsWith("Summarise this part");
@@ -62,12 +62,47 @@ onPlatforms(
       expect([third.summaries.length, third.answers[1].results[0]]).toEqual([1, expect.stringContaining("FACT-new")]);
     });
 
+    test("is answered while it is being summarised, and a message with nothing to read hides no gap", async () => {
+      const { thread } = world.chat.say("bob", "the root");
+      for (let at = 0; at < 250; at++) world.chat.say("bob", at === 240 ? "" : `m${at}`, { thread, bot: true });
+      const summarising = gate();
+      world.model.script = (request) =>
+        isSummary(request) ? summarising.then(() => ({ text: "SUMMARY" })) : { text: `RE-${request.asked}` };
+      world.chat.mention("alice", "one", { thread });
+      await until("the summary's call", () => world.all("RE-one")[0] && isSummary(world.model.requests.at(-1)));
+      world.chat.mention("alice", "two", { thread });
+      await world.publicly("RE-two");
+      summarising.open();
+      await world.core.runner.idle();
+    });
+
+    test("of any length is summarised without a gap, and an edit costs only its own summary", async () => {
+      const { thread } = world.chat.say("bob", "the root");
+      const said = [];
+      for (let at = 0; at < 130; at++) {
+        said.push(world.chat.say("bob", `FACT-${at} ${"word ".repeat(780)}`, { thread, bot: at !== 3 }));
+        // Messages of one millisecond stay in one stretch.
+        if (at % 5 === 0) await sleep(2);
+      }
+      for (const text of ["one", "two"]) await ask("alice", text, { thread });
+      world.chat.edit(said[3], "FACT-edited");
+      await until("the summary's end", async () => (await stored("FACT-3,")) === 0);
+      const { summaries, answers } = await ask("alice", "three", {
+        thread,
+        steps: [{ calls: [["earlier_messages", {}]] }],
+      });
+      expect(summaries).toHaveLength(1);
+      for (const fact of ["0", "edited", "15", "60", "115"]) expect(answers[1].results[0]).toContain(`FACT-${fact}`);
+    });
+
     test("in a DM is summarised as it grows, so that it never has a gap", async () => {
       await ask("bob", "my desk is FACT-desk", { dm: true });
       const turns = [];
       for (let at = 0; at < 6; at++) turns.push(await ask("bob", "Some more words. ".repeat(400), { dm: true }));
       expect(turns.some(({ answers }) => answers[0].raw.includes("left out here"))).toBe(false);
       expect(turns.at(-1).answers[0].raw).toContain("SUMMARY bob: my desk is FACT-desk");
+      const steps = [{ calls: [["earlier_messages", { find: "desk" }]] }];
+      expect((await ask("bob", "where?", { dm: true, steps })).answers[1].results[0]).toContain("bob: my desk");
     });
 
     test("in a DM follows an edit and a deletion", async () => {

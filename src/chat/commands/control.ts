@@ -11,10 +11,10 @@ const MOST_SOURCES = 30;
 
 /** Stopping takes no rights, so a visitor can do it too. */
 export async function stop(chat: Chat, { value, account }: ActionEvent): Promise<Card> {
-  const [runId = "", key = ""] = value.split(" ");
+  const [key = "", ...runIds] = value.split(" ");
   if (![undefined, { name: "" }].some((bot) => key === stopKeyOf({ account, bot })))
     throw new Problem("Only the person who asked can stop this.");
-  await chat.signal({ runId, key }, true);
+  await Promise.all(runIds.map((runId) => chat.signal({ runId, key }, true)));
   return { text: "Stopping. What has already been done stays done." };
 }
 

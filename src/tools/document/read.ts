@@ -25,8 +25,12 @@ export function checkSize(bytes: number): void {
   if (bytes > DOCUMENT_MEGABYTES * 2 ** 20) throw new Problem(`It is larger than ${DOCUMENT_MEGABYTES} MB. Split it.`);
 }
 
+/** Excel's "Unicode text" and what PowerShell redirects are UTF-16, and start with its byte order mark. */
+const MARKED: Record<string, string> = { "255,254": "UTF-16LE", "254,255": "UTF-16BE" };
+export const markedCharsetOf = (bytes: Uint8Array): string | undefined => MARKED[bytes.subarray(0, 2).join()];
+
 function textOf(bytes: Uint8Array, { contentType = "" }: Hint): string {
-  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? "UTF-8";
+  const charset = markedCharsetOf(bytes) ?? /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? "UTF-8";
   try {
     return new TextDecoder(charset, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch {
