@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Form } from "../../src/messaging/card.ts";
 import type { ChatEvent, Inbox, IncomingFile, Place } from "../../src/messaging/port.ts";
+import { STOP, saysStop } from "../../src/messaging/turn-cards.ts";
 import { messageOf } from "../../src/runtime/problem.ts";
 import { withFileNames } from "../common/download.ts";
 import type { Board, Offer } from "./board.ts";
@@ -23,7 +24,7 @@ const MONITOR = "monitor";
 
 export type Conversation = Awaited<ReturnType<typeof converse>>;
 
-/** Greets, then turns lines into events one at a time, each once the one before has been answered. */
+/** Greets, then turns lines into events one at a time, each once the one before has been answered. Only Stop goes ahead. */
 export async function converse(settings: Settings, inbox: Inbox, board: Board) {
   const orgs = await settings.orgs();
   let seat = seatIn(orgs[0]);
@@ -36,10 +37,17 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
 
   const screen = openScreen(settings, {
     complete: async (line) => completions(line, seat, await settings.orgs(), inbox),
+    seize(line) {
+      const stops = answering !== undefined && (saysStop(line) || offerOf(line)?.action === STOP);
+      if (stops) obey(line).catch(fail);
+      return stops;
+    },
     interrupt: quit,
   });
   const note = (text: string) => screen.show(`${paint("dim", text)}\n`);
   const fail = (error: unknown) => screen.show(`${paint("red", `That did not go through: ${messageOf(error)}`)}\n`);
+
+  const offerOf = (line: string) => (/^\d+$/.test(line) ? board.offer(Number(line)) : undefined);
 
   function quit(): void {
     if (over) return;
@@ -54,6 +62,7 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
   }
 
   async function send(event: ChatEvent, clicked?: string): Promise<void> {
+    if (answering) return void (await inbox.accept(event));
     answering = { id: event.id, place: event.place };
     await inbox.accept(event);
     await settings.idle();
@@ -111,7 +120,7 @@ export async function converse(settings: Settings, inbox: Inbox, board: Board) {
   }
 
   async function obey(line: string): Promise<void> {
-    const offer = /^\d+$/.test(line) && board.offer(Number(line));
+    const offer = offerOf(line);
     if (offer) return press(offer);
     const [, command, argument = ""] = /^(\/[a-z]+)(?: +(.*))?$/.exec(line) ?? [];
     if (!command) return say(line);

@@ -14,6 +14,8 @@ export interface Streams {
 interface Keys {
   /** The whole lines that Tab may turn `line` into. */
   complete(line: string): Promise<string[]>;
+  /** Sees each line as it is typed. One that it takes does not wait for its turn. */
+  seize(line: string): boolean;
   /** Ctrl-C or Ctrl-D. */
   interrupt(): void;
 }
@@ -34,6 +36,8 @@ export function openScreen({ input, output }: Streams, keys: Keys) {
   const reader = createInterface({ input, prompt: "", ...(interactive && { output, completer, terminal: true }) });
   const typed = reader[Symbol.asyncIterator]();
   const unsettled = new Map<string | symbol, string[]>();
+  /** For each line that is yet to be read, whether it has been seized. */
+  const seized: boolean[] = [];
   let drawn: string[] = [];
   let prompting = interactive;
 
@@ -82,6 +86,7 @@ export function openScreen({ input, output }: Streams, keys: Keys) {
   if (interactive) {
     // A line may be typed ahead of an answer, so its echo is taken back, and shown when its turn comes.
     reader.on("line", (line) => erase(Math.floor(stringWidth(reader.getPrompt() + line) / columns()) + 1));
+    reader.on("line", (line) => seized.push(keys.seize(line.trim())));
     reader.on("close", () => {
       erase(reader.getCursorPos().rows);
       prompting = false;
@@ -99,7 +104,9 @@ export function openScreen({ input, output }: Streams, keys: Keys) {
     async ask(prompt: string): Promise<string | undefined> {
       if (output.isTTY) redraw(fitted(prompt));
       else settle();
-      const { done, value } = await typed.next();
+      let next = await typed.next();
+      while (seized.shift()) next = await typed.next();
+      const { done, value } = next;
       if (done) return undefined;
       redraw("");
       settle();

@@ -46,6 +46,27 @@ test("a file is saved in a new folder that only this user can enter, whatever it
   expect(statSync(folder).mode & 0o777).toBe(0o700);
 });
 
+test.each(["stop", "1"])("typing %s reaches an answer that is still being written, and only once", async (line) => {
+  const terminal = startTerminal();
+  const inbox = recordingInbox();
+  const events = [];
+  let [working, finish] = [Promise.resolve(), () => {}];
+  const platform = terminalPlatform({ ...terminal.settings, idle: () => working, quit: vi.fn() });
+  inbox.meanwhile = async (event) => {
+    if (events.push(event.text ?? event.action) > 1) return finish();
+    working = new Promise((resolve) => {
+      finish = resolve;
+    });
+    await reply(platform, event, { text: "Once", controls: [{ ...yes, action: "stop" }] });
+  };
+  onTestFinished(platform.stop);
+  await platform.start(inbox);
+  terminal.settings.input.write("a story\r");
+  await eventually(terminal.screen).toContain("Once");
+  terminal.settings.input.write(`${line}\rnext\r`);
+  await eventually(() => events).toEqual(["a story", "stop", "next"]);
+});
+
 describe("through pipes", () => {
   function pipes(orgs = startTerminal().settings.orgs) {
     const [input, output] = [new PassThrough(), new PassThrough()];
