@@ -13,7 +13,7 @@ features:
   slash_commands:
     - command: /agent
       description: Pick an agent, run a workflow, or see what waits for you
-      usage_hint: select | list | search | run | runs | approvals | connections | help
+      usage_hint: select | list | run | approvals | create | publish | market | usage | help
       should_escape: true
 oauth_config:
   scopes:
