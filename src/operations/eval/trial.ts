@@ -49,6 +49,7 @@ const passingJournal = (signal: AbortSignal, stored = new Map<string, string>())
     signal,
     stored,
     record: (key, json) => void stored.set(key, json),
+    recall: async () => {},
     flush: async () => {},
     seeThrough: (work) => work,
     all: (branches) => Promise.all(branches.map((branch) => branch())),
