@@ -20,9 +20,9 @@ function relationTo(
   { input: { starter, workflow, actor } }: WorkflowRun,
   asker: Asker,
 ): Clearance & { owns: boolean; controls: boolean } {
-  const started = starter !== undefined && idsOf(asker).includes(starter.personId);
-  const owns =
-    ownerIdsOf(asker).includes(workflow.ownerId) && asker.seats.some(({ org }) => org._id === workflow.orgId);
+  const isIn = (orgId: string) => asker.seats.some(({ org }) => org._id === orgId);
+  const started = starter !== undefined && idsOf(asker).includes(starter.personId) && isIn(starter.orgId);
+  const owns = ownerIdsOf(asker).includes(workflow.ownerId) && isIn(workflow.orgId);
   const causes = "account" in actor ? started : owns;
   return { owns, controls: started || owns, causes, outputs: causes || started };
 }

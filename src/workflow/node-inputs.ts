@@ -20,7 +20,7 @@ function itemOf({ node, passes }: Traced, scope: object): object {
 }
 
 /** What the templates of the node at `address` could read, as far as the journal tells. */
-function scopeAt(address: string, trace: Map<string, Traced>, inputs: unknown) {
+export function scopeAt(address: string, trace: Map<string, Traced>, inputs: unknown) {
   let scope = { inputs, nodes: {} };
   let prefix = "";
   for (const id of address.split("/")) {

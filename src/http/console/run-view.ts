@@ -4,6 +4,7 @@ import { tallyOf } from "../../approval/card.ts";
 import type { ApprovalView, Datum, NodeData, NodeView, Question, RunSummary, RunView } from "../../console/views.ts";
 import type { Asker } from "../../identity/asker.ts";
 import { formOf } from "../../operations/decisions.ts";
+import { hiderFor } from "../../operations/run-secrets.ts";
 import { cut } from "../../runtime/cut.ts";
 import { spoken } from "../../runtime/duration.ts";
 import { Problem } from "../../runtime/problem.ts";
@@ -87,11 +88,14 @@ export async function runViewOf(
   function nodeData(traced: Traced): NodeData {
     const { address, result } = traced;
     const failed = result?.exit === ERROR_EXIT;
+    const hide = hiderFor(graph, trace);
+    const read = traced.status === "skipped" ? [] : [...inputsOf(traced, trace, input.inputs, types)];
+    const error = failed ? Object(result.output).error : result?.ends?.message;
     return {
       address,
-      inputs: traced.status === "skipped" ? [] : dataOf(inputsOf(traced, trace, input.inputs, types)),
-      output: failed || result?.output === undefined ? undefined : shown(result.output),
-      error: failed ? shown(Object(result.output).error) : result?.ends?.message,
+      inputs: dataOf(read.map(([name, value]) => [name, hide(value, name)])),
+      output: failed || result?.output === undefined ? undefined : shown(hide(result.output)),
+      error: error && shown(hide(error)),
     };
   }
 

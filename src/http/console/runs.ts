@@ -4,7 +4,6 @@ import { tallyOf } from "../../approval/card.ts";
 import { personAsViewer } from "../../catalog/visibility.ts";
 import type { RunList, Starting } from "../../console/views.ts";
 import { formOf, reasonFrom } from "../../operations/decisions.ts";
-import { seatOf } from "../../operations/seats.ts";
 import { IN_CONSOLE, startable } from "../../operations/start-run.ts";
 import { idOf, newId } from "../../runtime/ids.ts";
 import { checkFields } from "../../workflow/fields.ts";
@@ -50,9 +49,7 @@ export function runRoutes(services: ConsoleServices) {
         runOperations.recent(asker, MOST_LISTED),
         approvals.waitingFor(asker),
       ]);
-      const here = seatOf(asker).org._id;
-      const runs = recent.filter(({ input }) => [input.workflow.orgId, input.starter?.orgId].includes(here));
-      return c.json({ runs: runs.map(summaryOf), approvals: waiting.map(approvalViewOf) } satisfies RunList);
+      return c.json({ runs: recent.map(summaryOf), approvals: waiting.map(approvalViewOf) } satisfies RunList);
     })
     .get("/runs/:id", async (c) => {
       const chosen = (c.req.queries("pass") ?? []).map((each) => each.split(":"));
