@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
@@ -7,6 +6,7 @@ import { Problem } from "../runtime/problem.ts";
 import type { Connections } from "../tools/personal/connections.ts";
 import type { Link } from "../tools/personal/links.ts";
 import { PATHS } from "../tools/personal/oauth/identity.ts";
+import { bodyWithin } from "./body.ts";
 
 const LARGEST_FORM = 32 * 1024;
 const POLICY = {
@@ -94,7 +94,9 @@ export function oauthRoutes(connections: Connections): Hono {
   });
 
   const decide = showing(async (c) => {
-    const { state, code, iss, choice } = answer.parse(Object.fromEntries(new URLSearchParams(await c.req.text())));
+    const form = await bodyWithin(c, LARGEST_FORM);
+    if (!form) return c.body(null, 413);
+    const { state, code, iss, choice } = answer.parse(Object.fromEntries(new URLSearchParams(form.toString())));
     if (choice !== "connect" || !code) {
       await connections.cancel(state);
       return c.html(notConnected("Nothing was connected, and the link no longer works."));
@@ -109,5 +111,5 @@ export function oauthRoutes(connections: Connections): Hono {
     .get(PATHS.client, (c) => c.json({ client_id: identity.documentUrl, ...identity.metadata }))
     .get(`${PATHS.start}/:state`, start)
     .get(PATHS.callback, ask)
-    .post(PATHS.callback, bodyLimit({ maxSize: LARGEST_FORM, onError: (c) => c.body(null, 413) }), decide);
+    .post(PATHS.callback, decide);
 }

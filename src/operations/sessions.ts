@@ -3,10 +3,13 @@ import { Schema } from "mongoose";
 import { type Asker, askerIn, type Identify, idsOf } from "../identity/asker.ts";
 import type { Config } from "../runtime/config.ts";
 import { DURABLY, openCollection } from "../runtime/mongo/collection.ts";
-import { newKey } from "../runtime/secrets.ts";
+import { newKey, sameSecret } from "../runtime/secrets.ts";
 import type { Operating } from "./operating.ts";
 
 export const LIFETIME_MS = { link: 10 * 60_000, session: 12 * 3_600_000 } as const;
+
+/** In hex digits: the random part of a token, which its signature follows. */
+const RANDOM_LENGTH = 32;
 
 /** Who has signed in. It holds no rights: those are looked up at each request. */
 export interface Session {
@@ -53,9 +56,13 @@ export async function openSessions(
     use,
     expiresAt: { $gt: new Date() },
   });
+  const signed = (token: string, random = token.slice(0, RANDOM_LENGTH)) =>
+    random + storage.secrets.fingerprint(`console ${random}`);
+  /** A made-up token costs no query. A rate limit would let strangers lock out everyone behind the same proxy. */
+  const wasIssued = (token: string) => sameSecret(token, signed(token));
 
   async function issue(use: Stored["use"], { personId, account, org }: Session): Promise<string> {
-    const [token, expiresAt] = [newKey(), new Date(Date.now() + LIFETIME_MS[use])];
+    const [token, expiresAt] = [signed(newKey()), new Date(Date.now() + LIFETIME_MS[use])];
     await raw.insertOne({ _id: live(use, token)._id, use, personId, account, org, expiresAt }, DURABLY);
     return token;
   }
@@ -73,11 +80,14 @@ export async function openSessions(
     },
     /** Uses up a link's token, and gives a session's. */
     async signIn(token: string): Promise<string | undefined> {
-      const link = await raw.findOneAndDelete(live("link", token), DURABLY);
+      const link = wasIssued(token) && (await raw.findOneAndDelete(live("link", token), DURABLY));
       return link ? issue("session", link) : undefined;
     },
-    find: (token: string): Promise<Session | null> => raw.findOne(live("session", token)),
-    end: async (token: string): Promise<void> => void (await raw.deleteOne(live("session", token), DURABLY)),
+    find: async (token: string): Promise<Session | null> =>
+      wasIssued(token) ? raw.findOne(live("session", token)) : null,
+    end: async (token: string): Promise<void> => {
+      if (wasIssued(token)) await raw.deleteOne(live("session", token), DURABLY);
+    },
     /** Ends every session and link of a person. */
     endAll: async (asker: Asker): Promise<void> =>
       void (await raw.deleteMany({ personId: { $in: idsOf(asker) } }, DURABLY)),

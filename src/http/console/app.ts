@@ -1,24 +1,17 @@
-import { join } from "node:path";
-import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { compress } from "hono/compress";
 import { csrf } from "hono/csrf";
-import { etag } from "hono/etag";
 import { html } from "hono/html";
 import { HTTPException } from "hono/http-exception";
 import { NONCE, secureHeaders } from "hono/secure-headers";
 import { Busy } from "../../durable/queue.ts";
 import { Problem } from "../../runtime/problem.ts";
-import { LIMITS, megabytes } from "../../workflow/limits.ts";
+import { ASSETS, assetFrom } from "./assets.ts";
 import { overviewRoutes } from "./overview.ts";
 import { runRoutes } from "./runs.ts";
 import type { ConsoleServices, InOrg } from "./services.ts";
 import { signInFor } from "./sign-in.ts";
 import { workflowRoutes } from "./workflows.ts";
 
-/** A run's inputs, with room for being sent as text within JSON. */
-const LARGEST_BODY = 2 * LIMITS.inputs;
 const POLICY = {
   defaultSrc: ["'none'"],
   scriptSrc: ["'self'"],
@@ -54,11 +47,6 @@ function explain(error: Error, c: Context): Response {
   return c.json({ error: error.message, field: error.path[0] }, error instanceof Busy ? 429 : 400);
 }
 
-const cached = (policy: string) => async (c: Context, next: () => Promise<void>) => {
-  c.header("cache-control", policy);
-  await next();
-};
-
 /** The console's page, its assets and its API, under `/console`. */
 export function consoleApp(services: ConsoleServices): Hono {
   const { routes: sessionRoutes, requireMember } = signInFor(services);
@@ -67,26 +55,21 @@ export function consoleApp(services: ConsoleServices): Hono {
     .route("/", workflowRoutes(services))
     .route("/", runRoutes(services))
     .route("/", overviewRoutes(services));
-  const tooLarge = (c: Context) => c.json({ error: `That is larger than ${megabytes(LARGEST_BODY)}.` }, 413);
   const api = new Hono()
     // A browser sends JSON to another origin only after a preflight, which nothing here answers. This stops the rest.
     .use(csrf({ origin: new URL(services.sessions.url).origin }))
-    .use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }))
     .route("/", sessionRoutes)
     .route("/orgs/:org", inOrg);
 
   const app = new Hono().onError(explain).notFound((c) => c.json({ error: "There is no such page." }, 404));
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, xFrameOptions: "DENY", strictTransportSecurity: false }));
-  for (const file of ["index.js", "index.css"])
-    app.get(
-      `/console/${file}`,
-      cached("no-cache"),
-      compress(),
-      etag(),
-      serveStatic({ path: join(services.assets, file) }),
-    );
+  for (const [name, type] of Object.entries(ASSETS))
+    app.get(`/console/${name}`, assetFrom(services.assets, name, type));
   return app
-    .use(cached("no-store"))
+    .use((c, next) => {
+      c.header("cache-control", "no-store");
+      return next();
+    })
     .get("/console", (c) => c.redirect("console/"))
     .get("/console/", (c) => c.html(page(c.get("secureHeadersNonce"))))
     .route("/console/api", api);

@@ -26,8 +26,6 @@ export function consoleRoutes(services: ConsoleServices): Hono {
   let loading: Promise<Hono> | undefined;
   return new Hono().all("/console/*", async (c) => {
     loading ??= import("./app.ts").then(({ consoleApp }) => consoleApp(services));
-    // The server's own stand-in for a Request cannot be copied, which `bodyLimit` does to a body of unknown length.
-    const { url, method, headers, body } = c.req.raw;
-    return (await loading).fetch(new Request(url, { method, headers, body, duplex: "half" }));
+    return (await loading).fetch(c.req.raw);
   });
 }

@@ -10,6 +10,8 @@ import { newId } from "../../runtime/ids.ts";
 import { bodyOf } from "./request.ts";
 import type { ConsoleServices, InOrg } from "./services.ts";
 
+const LARGEST_SIGN_IN = 1024;
+
 const signedOut = () =>
   new HTTPException(401, { message: "You are not signed in. Say `/agent console` in chat for a link." });
 
@@ -53,7 +55,7 @@ export function signInFor({ sessions, rates }: ConsoleServices) {
 
   const routes = new Hono()
     .post("/session", async (c) => {
-      const { token } = await bodyOf(c, z.strictObject({ token: z.string().max(200) }));
+      const { token } = await bodyOf(c, z.strictObject({ token: z.string() }), LARGEST_SIGN_IN);
       const session = await sessions.signIn(token);
       if (!session) throw new HTTPException(403, { message: "This link has been used, or has expired." });
       await endSession(c);
