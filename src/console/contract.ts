@@ -87,10 +87,10 @@ export interface Revision {
 
 export type SaveOutcome =
   /** `text` is what was stored, which has a placeholder for each secret that was written out. */
-  | { status: "saved"; version: string; text?: string; note?: string }
+  | { status: "saved"; version: string; storageKey: string; text?: string; note?: string }
   | { status: "refused"; faults: Fault[] }
   /** Someone else saved first, and nothing was stored. */
-  | { status: "conflict"; theirs: Revision; by?: string };
+  | { status: "conflict"; theirs: Revision };
 
 export interface EditorProps {
   /** Names the person and the workflow in the browser's storage, where a draft and the nodes' places are kept. */

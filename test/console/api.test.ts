@@ -29,6 +29,23 @@ const manifests = (world, acmeFields = {}) => [
     { org },
   ),
   workflow(
+    "login",
+    [
+      { id: "keys", type: "SET", values: { one: "SECRET-ONE", two: "SECRET-TWO", three: "SECRET-THREE", id: "PLAIN" } },
+      { id: "grant", type: "HTTP", needs: ["keys"], url: `${world.tickets.url}/login` },
+      { id: "gate", type: "WAIT", needs: ["grant"], for: "1h" },
+      {
+        id: "use",
+        type: "HTTP",
+        needs: ["gate"],
+        url: `${world.tickets.url}/tickets/{{ nodes.keys.id }}?api_key={{ nodes.keys.one }}`,
+        headers: { authorization: "Bearer {{ nodes.keys.two }}" },
+        query: { signature: "{{ nodes.keys.three }}" },
+      },
+    ],
+    { org },
+  ),
+  workflow(
     "fetch",
     [
       {
@@ -108,10 +125,12 @@ describe("signing in", () => {
     expect((await carol.get("/session")).orgs.map(({ name }) => name)).toEqual(["acme", "globex"]);
     expect(await names(carol.in("globex"))).toEqual(["of-globex"]);
     expect(await names(carol)).not.toContain("of-globex");
+    const run = await carol.start("each");
     const [{ members }] = manifests(world);
     const [acme, globex, ...rest] = manifests(world, { members: members.filter(({ name }) => name !== "carol") });
     await world.apply([acme, globex, ...rest]);
     expect((await carol.send("GET", "catalog")).status).toBe(404);
+    expect((await carol.in("globex").get(`runs/${run}`)).error).toMatch("no such run");
     expect(await names(carol.in("globex"))).toEqual(["of-globex"]);
     await world.apply([acme, { ...globex, members: globex.members.slice(0, 1) }, ...rest]);
     expect((await carol.in("globex").send("GET", "catalog")).status).toBe(401);
@@ -139,6 +158,24 @@ describe("signing in", () => {
     );
   });
 });
+
+test.each(["console/api/session", "oauth/callback"])(
+  "%s reads a body of unknown length, up to its limit",
+  async (path) => {
+    const headers = { "content-type": "application/json" };
+    const statusFor = async (text) =>
+      (
+        await fetch(`${world.url}/${path}`, {
+          method: "POST",
+          headers,
+          body: new Blob([text]).stream(),
+          duplex: "half",
+        })
+      ).status;
+    expect(await statusFor('{ "token": "made-up" }')).toBeLessThan(413);
+    expect(await statusFor("x".repeat(40_000))).toBe(413);
+  },
+);
 
 describe("workflows", () => {
   test("the catalog says why each thing is seen, and the pickers offer no more", async () => {
@@ -268,6 +305,18 @@ describe("runs", () => {
     const retry = await alice.post(`runs/${id}/retry`);
     expect((await reaches(alice, retry.id, "succeeded")).retryOf).toBe(id);
     expect((await alice.get(`runs/${id}`)).retriedAs).toBe(retry.id);
+  });
+
+  test("a credential that passes through a run is hidden, even before the node that sends it has been reached", async () => {
+    const { handle } = world.tickets;
+    world.tickets.handle = () => ({ access_token: "SECRET-FOUR", key: "PLAIN" });
+    const id = await alice.start("login");
+    for (const node of ["keys", "grant"]) {
+      const { output } = (await reaches(alice, id, "waiting", `node=${node}`)).data;
+      expect(output).toContain("PLAIN");
+      expect(output).not.toContain("SECRET-");
+    }
+    world.tickets.handle = handle;
   });
 
   test("a loop shows its last pass, or the one that is asked for", async () => {

@@ -62,6 +62,11 @@ describe.skipIf(skipped)("the console in a browser", { timeout: 90_000 }, () => 
     await page.getByLabel("Approvers 1", { exact: true }).fill("bob");
     await page.getByRole("option", { name: "TEMPLATE", exact: true }).click();
     await page.getByRole("textbox", { name: "Text" }).fill("<img src=x> {{ nodes.human.approvedBy | join }} said yes");
+    // A draft outlives its page, and closing the tab asks first.
+    await page.getByRole("link", { name: "Workflows", exact: true }).click();
+    await page.getByText("has changes that are not saved").waitFor();
+    expect(await page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true })))).toBe(false);
+    await page.getByRole("link", { name: "new-workflow" }).click();
     await page.getByRole("button", { name: "Save and run" }).click();
     await page.getByRole("button", { name: "Start" }).click();
 

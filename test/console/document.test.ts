@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { addNode, connect, remove, renameEntry, renameNode } from "../../src/console/document/changes.ts";
@@ -222,4 +223,22 @@ test("no layout overlaps two nodes, even with cycles, repeated ids and unknown n
     }),
     RUNS,
   );
+});
+
+test("every example workflow keeps its meaning and its comments when each node is renamed and named back", () => {
+  const examples = readdirSync("manifests/examples")
+    .filter((name) => name.endsWith(".yaml"))
+    .flatMap((name) => readFileSync(`manifests/examples/${name}`, "utf8").split(/^---\n/m))
+    .filter((text) => /^kind: Workflow/m.test(text));
+  const commentsIn = (text) => text.match(/(?<=^| )# .*/gm);
+  const renamed = (text, at, id) => edited(text, renameNode(graphOf(text), graphOf(text).nodes[at], id, language));
+  expect(examples.length).toBeGreaterThan(2);
+  for (const text of examples) {
+    for (const [at, { id }] of graphOf(text).nodes.entries()) {
+      const other = renamed(text, at, "other");
+      expect(JSON.stringify(read(other).value)).not.toMatch(new RegExp(`nodes\\.${id}\\b`));
+      const back = renamed(other, at, id);
+      expect([read(back).value, commentsIn(back)]).toEqual([read(text).value, commentsIn(text)]);
+    }
+  }
 });

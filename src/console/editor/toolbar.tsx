@@ -1,3 +1,4 @@
+import type { Revision } from "../contract.ts";
 import { dataOf, textOf } from "../document/data.ts";
 import { read } from "../document/read.ts";
 import { Badge, Button, Dialog, download, IconButton, Switcher } from "../ui/controls.tsx";
@@ -7,8 +8,11 @@ import type { Saving } from "./use-saving.ts";
 export const VIEWS = ["Graph", "YAML"] as const;
 export type View = (typeof VIEWS)[number];
 
-const nameOf = ({ value, base }: Draft): string => textOf(dataOf(value ?? read(base.text).value).name) || "workflow";
-const downloadDraft = (draft: Draft) => download(`${nameOf(draft)}.yaml`, draft.text);
+/** While a manifest cannot be read, it goes by the name that it had. */
+export const nameIn = (manifest: unknown, base: Revision): string =>
+  textOf(dataOf(manifest ?? read(base.text).value).name) || "workflow";
+export const downloadManifest = (name: string, text: string) => download(`${name}.yaml`, text);
+const downloadDraft = ({ value, base, text }: Draft) => downloadManifest(nameIn(value, base), text);
 
 interface Props {
   draft: Draft;
@@ -25,7 +29,7 @@ export function Toolbar({ draft, saving, readOnly, view, onView, onTidy, onRun }
   return (
     <header className="toolbar">
       <div>
-        <h1>{nameOf(draft)}</h1>
+        <h1>{nameIn(draft.value, draft.base)}</h1>
         <span role="status">
           <Badge tone={isDue ? "warn" : "neutral"}>{readOnly ? "Read-only" : isDue ? "Not saved" : "Saved"}</Badge>
         </span>
@@ -66,10 +70,10 @@ export function ConflictDialog({
   saving: Saving;
   onClash(at: number): void;
 }) {
-  if (!saving.conflict) return null;
-  const { theirs, by = "Someone else" } = saving.conflict;
+  const theirs = saving.conflict;
+  if (!theirs) return null;
   return (
-    <Dialog title={`${by} saved this workflow while you were editing`} onClose={saving.postpone}>
+    <Dialog title="This workflow was saved elsewhere while you were editing" onClose={saving.postpone}>
       <p>
         Nothing of theirs was overwritten, and your changes are still here. Merging puts both in the editor for you to
         look over before you save.

@@ -20,13 +20,13 @@ function usePins(storageKey: string, address: string) {
   return { pinned, pin: (places: Places) => setAll({ ...all, [address]: [...places] }) };
 }
 
-/** The graph that is shown, what is selected in it, and what can be done there. */
 /** For a workflow that has just got its id. */
 export function movePins(from: string, to: string): void {
   keep("localStorage", pinsKey(to), recall("localStorage", pinsKey(from)));
   keep("localStorage", pinsKey(from), undefined);
 }
 
+/** The graph that is shown, what is selected in it, and what can be done there. */
 export function useBoard(draft: Draft, { language, storageKey }: EditorProps) {
   const [opened, setOpened] = useState<string[]>([]);
   const [selection, select] = useState<string[]>([]);

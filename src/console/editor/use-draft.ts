@@ -1,10 +1,10 @@
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import type { EditorProps, Revision } from "../contract.ts";
 import { type Change, edited } from "../document/edit.ts";
 import { historyOf, recorded, redone, undone } from "../document/history.ts";
 import { readManifest } from "../document/read.ts";
 import { useScraps } from "../form/use-scraps.ts";
-import { keep, recall } from "../ui/stored.ts";
+import { draftAt, keepDraft } from "./drafts.ts";
 
 export type Draft = ReturnType<typeof useDraft>;
 
@@ -16,21 +16,20 @@ export const cleaned = (revision: Revision): Revision => ({
 
 /** The text that is being edited, its history, and the revision that it started from. */
 export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
-  // For the tab alone, since a manifest may hold a secret.
-  const key = `draft:${storageKey}`;
-  const [left] = useState(() =>
-    readOnly ? undefined : recall<{ base: Revision; text: string }>("sessionStorage", key),
-  );
+  const [key, setKey] = useState(storageKey);
+  const [left] = useState(() => (readOnly ? undefined : draftAt(key)));
   const [base, setBase] = useState(() => left?.base ?? cleaned(manifest));
   const [history, setHistory] = useState(() => recorded(historyOf(base.text), left?.text ?? base.text));
   const { text } = history;
+  const latest = useRef(text);
+  latest.current = text;
   const isDirty = text !== base.text;
   const reading = useMemo(() => readManifest(text), [text]);
   const scraps = useScraps(reading.value);
   const isAtRisk = isDirty || scraps.faults.length > 0;
 
   useEffect(() => {
-    if (!readOnly) keep("sessionStorage", key, isDirty ? { base, text } : undefined);
+    if (!readOnly) keepDraft(key, isDirty ? { base, text } : undefined);
   }, [key, readOnly, isDirty, base, text]);
 
   useEffect(() => {
@@ -52,9 +51,11 @@ export function useDraft({ storageKey, manifest, readOnly }: EditorProps) {
     base,
     isDirty,
     wasRestored: left !== undefined,
-    saved(sent: string, stored: Revision) {
-      // At once, since a first save leads to another page.
-      keep("sessionStorage", key, undefined);
+    saved(sent: string, stored: Revision, nextKey: string) {
+      // At once, since a first save leads to another page, where what was typed meanwhile must turn up.
+      keepDraft(key);
+      if (latest.current !== sent) keepDraft(nextKey, { base: stored, text: latest.current });
+      setKey(nextKey);
       setBase(stored);
       // Undoing must not bring back a secret that the server has taken out.
       if (stored.text !== sent) setHistory((now) => (now.text === sent ? historyOf(stored.text) : now));

@@ -10,7 +10,7 @@ export type Saving = ReturnType<typeof useSaving>;
 
 export function useSaving(draft: Draft, checking: Checking, props: EditorProps) {
   const [isBusy, setBusy] = useState(false);
-  const [conflict, setConflict] = useState<{ theirs: Revision; by?: string }>();
+  const [conflict, setConflict] = useState<Revision>();
   const [notice, setNotice] = useState<{ tone: Tone; text: string } | undefined>(
     draft.wasRestored ? { tone: "accent", text: "Your unsaved changes are back. Undo discards them." } : undefined,
   );
@@ -28,12 +28,12 @@ export function useSaving(draft: Draft, checking: Checking, props: EditorProps) 
     setNotice(undefined);
     try {
       const outcome = await props.save(text, base.version);
-      if (outcome.status === "conflict") setConflict({ theirs: cleaned(outcome.theirs), by: outcome.by });
+      if (outcome.status === "conflict") setConflict(cleaned(outcome.theirs));
       else if (outcome.status === "refused") {
         checking.report(outcome.faults);
         refuse("Mend the problems that are listed below.");
       } else {
-        draft.saved(text, { text: outcome.text ?? text, version: outcome.version });
+        draft.saved(text, { text: outcome.text ?? text, version: outcome.version }, outcome.storageKey);
         if (outcome.note) setNotice({ tone: "good", text: outcome.note });
       }
       return outcome.status === "saved";

@@ -42,7 +42,7 @@ export const handleOf = (exit: string): string => `.${exit}`;
 
 export function cardOf({ id, info, data, isLoop }: GraphNode, ports: string[]): CardData {
   const said = keysOf(info?.keys).flatMap(([key]) =>
-    typeof data[key] === "number" ? `${key} ${data[key]}` : textOf(data[key]).slice(0, 80) || [],
+    ["number", "boolean"].includes(typeof data[key]) ? `${key} ${data[key]}` : textOf(data[key]).slice(0, 80) || [],
   );
   return {
     id,

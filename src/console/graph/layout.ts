@@ -19,8 +19,11 @@ export interface Shape {
 /** A node's exits, and any others that its followers name, so that a mistaken edge can be seen and removed. */
 export function portsIn({ nodes }: Graph): Map<string, string[]> {
   const ports = new Map(nodes.map(({ key, exits }) => [key, [...exits]]));
-  for (const { node, exit } of nodes.flatMap(({ needs }) => needs))
-    if (ports.get(node)?.includes(exit) === false) ports.get(node)?.push(exit);
+  for (const { node, exit } of nodes.flatMap(({ needs }) => needs)) {
+    const exits = ports.get(node);
+    // Before `error`, which comes last.
+    if (exits && !exits.includes(exit)) exits.splice(exits.at(-1) === "error" ? -1 : exits.length, 0, exit);
+  }
   return ports;
 }
 

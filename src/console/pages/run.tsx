@@ -33,9 +33,11 @@ function RunBar({ run, reload }: { run: RunView; reload(): void }) {
           </span>
         </div>
         <div>
-          <a className="button" data-look="quiet" href={href("workflows", run.workflow.id)}>
-            Open the workflow
-          </a>
+          {controls && (
+            <a className="button" data-look="quiet" href={href("workflows", run.workflow.id)}>
+              Open the workflow
+            </a>
+          )}
           {controls && PAUSES[status] && (
             <Button
               look="danger"

@@ -2,7 +2,7 @@ import { useRef, useState } from "react";
 import type { Fault, Language, Resource, Revision, SaveOutcome } from "../contract.ts";
 import { WorkflowEditor } from "../editor/editor.tsx";
 import { movePins } from "../editor/use-board.ts";
-import { call, newKey, useLoad } from "../shell/api.ts";
+import { call, type Load, newKey, useLoad } from "../shell/api.ts";
 import { useOrg, useTitle } from "../shell/route.ts";
 import { Failure } from "../shell/states.tsx";
 import { Button, Dialog, Empty } from "../ui/controls.tsx";
@@ -45,13 +45,18 @@ function SecretsDialog({ missing, answer }: Wanting) {
   );
 }
 
-function Editing({ id, manifest, readOnly }: { id: string; manifest: Revision; readOnly?: string }) {
-  const { api, href, personId, org } = useOrg();
-  const [language, resources] = [useLoad<Language>(api("language")), useLoad<Resource[]>(api("pickable"))];
+/** What the forms are made from. */
+interface Vocabulary {
+  language: Load<Language>;
+  resources: Load<Resource[]>;
+}
+
+function Editing(props: Vocabulary & { id: string; manifest: Revision; readOnly?: string }) {
+  const { id, manifest, readOnly, language, resources } = props;
+  const { api, href, storageKeyOf } = useOrg();
   const [key] = useState(newKey);
   const [wanting, setWanting] = useState<Wanting>();
   const stored = useRef({ id, version: manifest.version });
-  const storageKeyOf = (id: string) => `${personId}:${org}:${id}`;
   const editsOf = (version?: string) => (version ? { id: stored.current.id, version } : undefined);
 
   async function check(text: string, signal: AbortSignal): Promise<Fault[]> {
@@ -66,14 +71,15 @@ function Editing({ id, manifest, readOnly }: { id: string; manifest: Revision; r
   async function save(text: string, version?: string, secrets?: object): Promise<SaveOutcome> {
     const reply = await call<SaveReply>("POST", api("workflows"), { text, secrets, key, edits: editsOf(version) });
     const { saved, theirs, faults, missing } = reply;
-    if (theirs) return { status: "conflict", theirs, by: "Another window" };
+    if (theirs) return { status: "conflict", theirs };
     if (saved) {
       stored.current = saved;
       if (id === NEW) {
         movePins(storageKeyOf(NEW), storageKeyOf(saved.id));
         location.replace(href("workflows", saved.id));
       }
-      return { status: "saved", version: saved.version, text: reply.text, note: saved.shared ? UNREVIEWED : undefined };
+      const note = saved.shared ? UNREVIEWED : undefined;
+      return { status: "saved", version: saved.version, storageKey: storageKeyOf(saved.id), text: reply.text, note };
     }
     if (missing.length === 0 || faults.some(({ warning }) => !warning)) return { status: "refused", faults };
     const typed = await new Promise<object | undefined>((answer) => setWanting({ missing, answer }));
@@ -98,7 +104,7 @@ function Editing({ id, manifest, readOnly }: { id: string; manifest: Revision; r
   );
 }
 
-function Stored({ id, isStarting }: { id: string; isStarting: boolean }) {
+function Stored({ id, isStarting, ...vocabulary }: Vocabulary & { id: string; isStarting: boolean }) {
   const { api, href } = useOrg();
   const workflow = useLoad<WorkflowView>(api("workflows", id));
   useTitle(workflow.data?.name);
@@ -107,10 +113,10 @@ function Stored({ id, isStarting }: { id: string; isStarting: boolean }) {
   return (
     <>
       {manifest ? (
-        <Editing {...{ id, manifest, readOnly }} />
+        <Editing {...{ id, manifest, readOnly }} {...vocabulary} />
       ) : (
         <Empty title={name}>
-          <p>You can run this workflow. Only its owner and the org's admins can read it.</p>
+          <p>You can run this workflow. Only its owner and their org's admins can read it.</p>
           <Button look="primary" icon="play" onClick={() => location.replace(href("workflows", id, "run"))}>
             Run
           </Button>
@@ -123,5 +129,12 @@ function Stored({ id, isStarting }: { id: string; isStarting: boolean }) {
 
 export function WorkflowPage({ id, isStarting }: { id: string; isStarting: boolean }) {
   useTitle(id === NEW ? "New workflow" : undefined);
-  return id === NEW ? <Editing id={id} manifest={BLANK} /> : <Stored id={id} isStarting={isStarting} />;
+  const { api } = useOrg();
+  // Asked for here, so that they load beside the workflow and not after it.
+  const vocabulary = { language: useLoad<Language>(api("language")), resources: useLoad<Resource[]>(api("pickable")) };
+  return id === NEW ? (
+    <Editing id={id} manifest={BLANK} {...vocabulary} />
+  ) : (
+    <Stored {...{ id, isStarting }} {...vocabulary} />
+  );
 }

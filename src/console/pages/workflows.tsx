@@ -8,6 +8,7 @@ import type { CatalogItem, RemovalReply } from "../views.ts";
 import { ItemName, matching, Reasons } from "./catalog.tsx";
 import { Failed, Search, Sheet, Table } from "./parts.tsx";
 import { StartDialog } from "./start.tsx";
+import { UnsavedDrafts } from "./unsaved.tsx";
 import { NEW } from "./workflow.tsx";
 
 function DeleteDialog({ item, onClose }: { item: CatalogItem; onClose(): void }) {
@@ -93,6 +94,7 @@ export function WorkflowsPage() {
 
   return (
     <Sheet title="Workflows" about="Fixed graphs over the resources that you can use." tools={tools}>
+      <UnsavedDrafts />
       <Loaded load={catalog}>{listOf}</Loaded>
       {starting && <StartDialog id={starting} onClose={() => setStarting(undefined)} />}
       {deleting && (

@@ -30,7 +30,8 @@ export const Seat = createContext({ personId: "", org: "", admin: false });
 export function useOrg() {
   const seat = use(Seat);
   const api = (...parts: string[]) => pathIn(seat.org, ...parts);
-  return { ...seat, api, href: (...parts: string[]) => `#/${api(...parts)}` };
+  const storageKeyOf = (workflowId: string) => `${seat.personId}:${seat.org}:${workflowId}`;
+  return { ...seat, api, storageKeyOf, href: (...parts: string[]) => `#/${api(...parts)}` };
 }
 
 export function useTitle(title?: string): void {

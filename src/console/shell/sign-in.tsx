@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { draftsUnder } from "../editor/drafts.ts";
 import { Button } from "../ui/controls.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { call, useAction } from "./api.ts";
@@ -53,6 +54,11 @@ export function SignIn({ token }: { token: string }) {
 export const SignedOut = ({ onRetry }: { onRetry(): void }) => (
   <Door title="You are not signed in">
     <HowToGetOne />
+    {draftsUnder().length > 0 && (
+      <p className="callout" data-tone="warn" role="alert">
+        This tab holds changes that are not saved. Keep it open, sign in, and come back to it.
+      </p>
+    )}
     <Button onClick={onRetry}>I have signed in</Button>
   </Door>
 );

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useState } from "react";
+import { draftsUnder } from "../editor/drafts.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { keep, recall } from "../ui/stored.ts";
@@ -32,6 +33,7 @@ export function TopBar({ me, section, onTheme }: { me: Me; section: string; onTh
   const { org, admin, href } = useOrg();
   const { act, error } = useAction();
   async function signOut() {
+    if (draftsUnder().length > 0 && !confirm("Sign out, and lose the changes that you have not saved?")) return;
     await call("DELETE", "session");
     sessionStorage.clear();
     dispatchEvent(new Event(SIGNED_OUT));

@@ -16,3 +16,11 @@ export function keep(area: Area, key: string, value: unknown): void {
     else window[area].setItem(key, JSON.stringify(value));
   } catch {}
 }
+
+export function keysIn(area: Area): string[] {
+  try {
+    return Object.keys(window[area]);
+  } catch {
+    return [];
+  }
+}
