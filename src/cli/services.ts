@@ -20,6 +20,7 @@ import type { Model } from "../model/model.ts";
 import { openAiModel } from "../model/openai.ts";
 import { accessRequests } from "../operations/access.ts";
 import { openAuthoring } from "../operations/authoring/authoring.ts";
+import { recordConnection } from "../operations/connection-audit.ts";
 import { marketOf } from "../operations/market/market.ts";
 import { oversightOf } from "../operations/oversight.ts";
 import { openPeople } from "../operations/people/people.ts";
@@ -66,7 +67,10 @@ export async function openServices(
   const agents = { toolkits, builtins, model, skillMode: config.skillMode, log };
   const approvals = approvalsOf({ store, messenger, directory, identify, audit }, runner, log);
   const { outbound } = kits.forNodes;
-  const connections = await openConnections({ storage, runner, messenger, outbound, publicUrl: config.publicUrl, log });
+  const connections = await openConnections({
+    ...{ storage, runner, messenger, outbound, publicUrl: config.publicUrl, log },
+    onConnect: (target) => recordConnection(core, "connect", target),
+  });
   const shared = { identify, directory, catalog, messenger, approvals, connections, agents, audit, budgets, log };
   const operating = { ...shared, storage, runner, kinds: kits.kinds, follow, knowledge, outbound };
   const [authoring, people] = await Promise.all([openAuthoring(operating), openPeople(operating)]);
@@ -88,7 +92,7 @@ export async function openServices(
     secrets: storage.secrets,
     people,
     runs,
-    runOperations: runOperations(runs, approvals),
+    runOperations: runOperations(runs, approvals, audit),
     requestAccess: accessRequests(operating),
     stored: runner.stored,
     signal: runner.signal,

@@ -1,6 +1,7 @@
 import type { Approvals } from "../approval/approvals.ts";
 import type { Stub } from "../catalog/stub.ts";
 import { type Asker, idsOf } from "../identity/asker.ts";
+import type { Audit } from "../ledger/audit.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import type { Clearance } from "../workflow/status-card.ts";
@@ -30,7 +31,12 @@ function relationTo(
 export type RunOperations = ReturnType<typeof runOperations>;
 
 /** What people can do with runs. A run that is hidden from them and one that does not exist give the same reply. */
-export function runOperations(runs: WorkflowRuns, approvals: Approvals) {
+export function runOperations(runs: WorkflowRuns, approvals: Approvals, audit: Audit) {
+  function record(action: "cancel" | "retry", { id, input: { starter, workflow } }: WorkflowRun, by: Asker) {
+    const [orgId, target] = [starter?.orgId ?? workflow.orgId, `Workflow ${workflow.name}: run ${id}`];
+    return audit.record({ key: `${id} ${action}`, orgId, category: "decision", by, action, target });
+  }
+
   async function see(id: string, asker: Asker) {
     const run = await runs.get(id);
     const relation = run && relationTo(run, asker);
@@ -55,6 +61,7 @@ export function runOperations(runs: WorkflowRuns, approvals: Approvals) {
     async cancel(id: string, asker: Asker): Promise<WorkflowRun> {
       const { run } = await control(id, asker);
       if (run.status !== "running" && run.status !== "waiting") throw new Problem("That run has already ended.");
+      await record("cancel", run, asker);
       await runs.cancel(run);
       return run;
     },
@@ -64,6 +71,7 @@ export function runOperations(runs: WorkflowRuns, approvals: Approvals) {
       if (!owns && !visible.some((stub) => stub.id === run.input.workflow.id))
         throw new Problem("That workflow is no longer available to you.");
       if (run.status !== "failed") throw new Problem("Only a run that failed can be retried.");
+      await record("retry", run, asker);
       const retry = await runs.retry(run);
       if (!retry.fresh) throw new Problem("That run has already been retried.");
       return { ...run, retryId: retry.id };

@@ -30,6 +30,11 @@ function manifests(world) {
     ticketsConnector(world),
     ticketsConnector(world, { name: "payroll", allow: ["alice"] }),
     ticketsConnector(world, { name: "unbound" }),
+    ticketsConnector(world, { name: "mail", auth: { type: "bearer", perUser: true } }),
+    workflow("nap", [{ id: "nap", type: "WAIT", for: "1h" }]),
+    workflow("doomed", [{ id: "get", type: "HTTP", url: `${world.tickets.url}/{{ inputs.none }}` }], {
+      inputs: { none: { type: "string" } },
+    }),
     skill("refunds"),
     agent("docs", { connectors: ["tickets", "payroll"], toolCategories: ["general", "web", "files"] }),
     workflow("digest", [summary], { channel: first, triggers: [{ cron: "0 9 1 1 *" }] }),
@@ -176,6 +181,26 @@ onPlatforms(
       world.chat.mention(visitor, "more", inOpen());
       await world.publicly("budget for visitors is spent");
       await world.turn("bob", [], inOpen());
+    });
+
+    test("the audit log has who connected or revoked an account, and who cancelled or retried a run", async () => {
+      const done = scripted(world, execute("mail", "getTicket", { id: "1" }));
+      world.chat.mention("bob", "my mail");
+      world.chat.click("bob", await world.card("mail", "bob", "Connect"), "Connect");
+      const [label] = (await world.form("bob")).labels;
+      world.chat.submit("bob", { [label]: "bobs-token" });
+      await world.privately("bob", done);
+      const list = await world.command("bob", "connections");
+      await world.told("bob", "Disconnected", () => world.chat.pick("bob", list, "mail"));
+      for (const [name, button] of Object.entries({ nap: "Cancel", doomed: "Retry" })) {
+        await world.chat.command("bob", "run", name);
+        const card = await world.card(name, undefined, button);
+        await world.privateReply("bob", () => world.chat.click("bob", card, button));
+      }
+      const { text } = await world.command("olivia", "audit", "who=bob");
+      for (const deed of ["`connect` mail", "`disconnect` mail", "`cancel` Workflow nap", "`retry` Workflow doomed"])
+        expect(text).toContain(deed);
+      expect(text).toMatch(/`HTTP` GET 127.*failed/);
     });
 
     test("the audit log has each call and decision, with who, as which agent, on what and how it went", async () => {

@@ -1,5 +1,6 @@
 import { type Control, type Field, MAX_CHOICES } from "../../messaging/card.ts";
 import { inlineCode, plain } from "../../messaging/markdown/escape.ts";
+import { recordConnection } from "../../operations/connection-audit.ts";
 import { spoken } from "../../runtime/duration.ts";
 import { Problem } from "../../runtime/problem.ts";
 import { TOKEN } from "../../tools/personal/credential.ts";
@@ -75,8 +76,10 @@ const typeToken: Action = async ({ value, fields }, request) => {
 
 /** Someone who has lost sight of a resource can still take their credential back. */
 const revoke: Action = async ({ value }, { chat, asker }) => {
-  const revoked = await chat.connections.revoke({ personId: asker.personId, resourceId: value });
+  const holder = { personId: asker.personId, resourceId: value };
+  const revoked = await chat.connections.revoke(holder);
   if (!revoked) throw new Problem("That is not connected.");
+  await recordConnection(chat, "disconnect", { ...holder, name: revoked.name });
   const rest = revoked.atProvider
     ? "Its provider has revoked the token too."
     : "I have deleted the token, but it may be valid until you revoke it at the service.";

@@ -4,7 +4,7 @@ import type { Log } from "../../runtime/log.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import { messageOf, Problem } from "../../runtime/problem.ts";
 import type { Storage } from "../../runtime/storage.ts";
-import type { Holder } from "./credential.ts";
+import type { Credential, Holder } from "./credential.ts";
 import { type Invitation, openInvitations } from "./invitations.ts";
 import { keyringOf } from "./keyring.ts";
 import { type Link, newState, openLinks } from "./links.ts";
@@ -19,6 +19,8 @@ export interface ConnectionServices {
   outbound: Outbound;
   /** Where people's browsers reach Deputy. Without it, tokens can only be typed. */
   publicUrl?: string;
+  /** Hears of each new connection, for the audit log. */
+  onConnect?(target: Target): Promise<void>;
   log: Log;
 }
 
@@ -32,14 +34,20 @@ const targetOf = ({ personId, resourceId, name, access }: Invitation): Target =>
 });
 
 /** People's own accounts at the services behind `perUser` resources. */
-export async function openConnections({ storage, runner, messenger, outbound, publicUrl, log }: ConnectionServices) {
+export async function openConnections(services: ConnectionServices) {
+  const { storage, runner, messenger, outbound, publicUrl, onConnect, log } = services;
   const [vault, invitations, links] = await Promise.all([
     openVault(storage),
     openInvitations(storage),
     openLinks(storage),
   ]);
-  const { connect, admit } = waitingRoom({ vault, invitations, runner, messenger });
+  const room = waitingRoom({ vault, invitations, runner, messenger });
   const identity = publicUrl ? identityAt(publicUrl) : undefined;
+
+  async function admit(target: Target, credential: Credential): Promise<void> {
+    await room.admit(target, credential);
+    await onConnect?.(target);
+  }
 
   async function linkOr(finding: Promise<Link | undefined>): Promise<Link> {
     const link = await finding;
@@ -49,7 +57,7 @@ export async function openConnections({ storage, runner, messenger, outbound, pu
 
   return {
     keyFor: keyringOf(vault, outbound),
-    connect,
+    connect: room.connect,
     identity,
     of: vault.of,
     handOver: vault.handOver,
