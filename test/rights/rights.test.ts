@@ -1,13 +1,17 @@
-import { isDeepStrictEqual } from "node:util";
 import { beforeAll, expect, onTestFailed, test } from "vitest";
 import { commandDefinition } from "../../adapters/discord/command.ts";
 import { commands } from "../../src/chat/commands/registry.ts";
 import * as limits from "../support/discord-limits.ts";
 import { onPlatforms } from "../support/world.ts";
-import { ATTEMPTS, type Attempt, misspelled } from "./attempts.ts";
+import { type Attempt, misspelled } from "./attempts/attempt.ts";
+import { onTheOrg } from "./attempts/governing.ts";
+import { onRunsAndAccounts } from "./attempts/personal.ts";
+import { onResources } from "./attempts/resources.ts";
 import { furnish, manifests, nameOf } from "./cast.ts";
 import { stageOf } from "./stage.ts";
 import { RIGHTS, ROLES } from "./table.ts";
+
+const ATTEMPTS = { ...onResources, ...onRunsAndAccounts, ...onTheOrg };
 
 const TURNED_AWAY = /I only work for members/;
 const REFUSED = /\bonly (an? |its |the )|operator allows|not shared|not an org that|not yours|not a member of globex/i;
@@ -59,8 +63,7 @@ function tests(world) {
     );
     await start.restore(after);
     stage.forget();
-    const sound = outcomes.includes("yes") || isDeepStrictEqual(after, before);
-    if (!sound) expect(after, `after ${people} were refused`).toEqual(before);
+    if (!outcomes.includes("yes")) expect(after, `after ${people} were refused`).toEqual(before);
     return people.map((who, at) => [who, outcomes[at]]);
   }
 

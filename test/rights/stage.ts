@@ -23,7 +23,7 @@ export function stageOf(world) {
     const opened = () => chat.form(who);
     await act();
     // The shared `until` looks too seldom for so many steps in a row.
-    for (const deadline = Date.now() + 20_000; fresh().length === 0 && !opened(); await sleep(2))
+    for (const deadline = Date.now() + 20_000; fresh().length === 0 && !opened(); await sleep(4))
       if (Date.now() > deadline) throw new Error(`no reply to ${who}`);
     await core.runner.idle();
     if (opened()) return { text: "", buttons: [], form: true };
@@ -49,12 +49,23 @@ export function stageOf(world) {
     return reply.form ? next(who, () => chat.submit(who, values)) : reply;
   }
 
-  const dump = (names) => Promise.all(names.map((name) => collection(name).find({}, { sort: "_id" }).toArray()));
-  const read = async () => Object.fromEntries((await dump(GOVERNED)).map((all, at) => [GOVERNED[at], all]));
+  const all = (name) => collection(name).find({}, { sort: "_id" }).toArray();
+  const byHash = new Map();
+
+  /** Most attempts change little, so a collection is fetched only when its hash is new. */
+  async function read() {
+    const { collections } = await core.storage.db.command({ dbHash: 1, collections: GOVERNED });
+    const entries = GOVERNED.map(async (name) => {
+      const key = `${name} ${collections[name]}`;
+      if (!byHash.has(key)) byHash.set(key, await all(name));
+      return [name, byHash.get(key)];
+    });
+    return Object.fromEntries(await Promise.all(entries));
+  }
 
   /** Gives a way to put everything back as it is now. */
   async function checkpoint() {
-    const [kept, [revisions]] = await Promise.all([read(), dump(["revisions"])]);
+    const [kept, revisions] = await Promise.all([read(), all("revisions")]);
     async function putBack(name, wanted, found) {
       const differing = (some, others) =>
         some.filter((one) => !others.some((other) => other._id === one._id && isDeepStrictEqual(one, other)));
@@ -65,8 +76,9 @@ export function stageOf(world) {
       if (writes.length > 0) await collection(name).bulkWrite(writes);
     }
     async function restore(now) {
-      await Promise.all(GOVERNED.map((name) => putBack(name, kept[name], now[name])));
-      if (isDeepStrictEqual(kept.resources, now.resources)) return;
+      const changed = GOVERNED.filter((name) => kept[name] !== now[name]);
+      await Promise.all(changed.map((name) => putBack(name, kept[name], now[name])));
+      if (!changed.includes("resources")) return;
       const left = new Set(await collection("revisions").distinct("_id"));
       await putBack(
         "revisions",

@@ -1,4 +1,4 @@
-// Who may do what. `attempts.ts` says how each operation is tried, and which effect proves it.
+// Who may do what. `attempts/` says how each operation is tried, and which effect proves it.
 //
 // yes  It is done.
 // no   It is refused with a reason, and nothing changes.
