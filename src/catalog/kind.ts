@@ -8,6 +8,8 @@ export interface Compiler {
   operator: boolean;
   /** The folder that the operator's relative paths start from. */
   folder: string;
+  /** What was typed into forms. A kind cannot tell these from the text around them. */
+  secrets?: string[];
   /** A file to keep with the resource: the operator's by its path, and anyone else's by the name it was uploaded under. */
   file(name: string): Promise<UploadDraft>;
   /**

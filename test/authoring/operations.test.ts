@@ -10,6 +10,7 @@ import { exportCatalog } from "../../src/operations/export/export.ts";
 import { writeExport } from "../../src/operations/export/write.ts";
 import { pathText } from "../../src/runtime/problem.ts";
 import { openConnections } from "../../src/tools/personal/connections.ts";
+import { openVault } from "../../src/tools/personal/vault.ts";
 import { lines, member, openSite, org, skill } from "../apply/site.ts";
 import { serve } from "../support/http.ts";
 
@@ -19,7 +20,8 @@ const site = await openSite({ ...env, DEPUTY_ALLOWED_HOSTS: new URL(allowed.url)
 const { core } = site;
 const { catalog, kits } = core;
 const parts = { ...core, kinds: kits.kinds, outbound: kits.forNodes.outbound, messenger: messengerFor([]) };
-const authoring = await openAuthoring({ ...parts, connections: await openConnections(parts) });
+const connections = await openConnections(parts);
+const authoring = await openAuthoring({ ...parts, connections });
 afterAll(() => Promise.all([site.close(), allowed.close()]));
 
 const PATHS = { "/a": { get: { operationId: "a" } } };
@@ -104,8 +106,8 @@ describe("only the operator touches the host", () => {
   });
 
   test("what a member manages is guarded again as it connects", async () => {
-    let connections = 0;
-    const server = createServer((socket) => void socket.destroy(void connections++)).listen(0, "127.0.0.1");
+    let dialled = 0;
+    const server = createServer((socket) => void socket.destroy(void dialled++)).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
     await new Promise((resolve) => server.once("listening", resolve));
     const host = `127.0.0.1:${server.address().port}`;
@@ -126,7 +128,7 @@ describe("only the operator touches the host", () => {
     await expect(querying).rejects.toThrow("private address");
     await kits.knowledge.settled({ small: false });
     expect(JSON.stringify(await kits.knowledge.reports())).toContain("private address");
-    expect([api.declared, workflow.graph[0].config.declared, connections]).toEqual([[], [], 0]);
+    expect([api.declared, workflow.graph[0].config.declared, dialled]).toEqual([[], [], 0]);
     for (const { _id } of resources) await authoring.remove(bob, _id);
   });
 });
@@ -186,6 +188,36 @@ auth: { type: basic, username: "12345", password: 12345 }`;
     expect(missing.flatMap(({ destinations }) => destinations)).toContain("https://two.invalid");
     await authoring.remove(alice, saved.id);
   });
+
+  test("do not follow an edit to the host that only served the document", async () => {
+    const manifest = { kind: "Connector", name: "hosted", openapi: allowed.url, baseUrl: "https://one.invalid", auth };
+    const saved = await made(alice, manifest, { secrets: { token: "SECRET-TYPED" } });
+    const moved = await authoring.save(alice, { manifest: { ...manifest, baseUrl: allowed.url }, edits: edits(saved) });
+    expect(moved.missing).toMatchObject([{ destinations: [allowed.url] }]);
+    await authoring.remove(alice, saved.id);
+  });
+});
+
+test("past a limit, nothing is saved and the limit is named", async () => {
+  const refusal = async (asker, manifest, files) =>
+    (await authoring.save(asker, { manifest, files })).faults[0].message;
+  expect(await refusal(alice, skill("s", { content: "x".repeat(257 * 1024) }))).toContain("256 KB");
+  expect(await refusal(alice, base(["a.md"]), [{ name: "a.md", bytes: Buffer.alloc(20 * 2 ** 20 + 1) }])).toContain(
+    "20 MB",
+  );
+  const one = await stored((await made(olivia, skill("one"))).id);
+  const copies = Array.from({ length: 99 }, (_, at) => ({ ...one, _id: `copy${at}`, key: `copy${at}` }));
+  await catalog.write({ resources: copies, removedResources: [] });
+  expect(await refusal(olivia, skill("more"))).toContain("100 resources");
+  await catalog.write({ resources: [], removedResources: copies.map(({ _id }) => _id) });
+});
+
+test("deleting a resource forgets people's credentials for it", async () => {
+  const { id } = await made(alice, connector({ name: "personal", auth: { type: "bearer", perUser: true } }));
+  const held = { personId: bob.personId, resourceId: id, serial: "1", name: "personal", origin: "https://one.invalid" };
+  await (await openVault(core.storage)).put(held, { token: "SECRET-BOB" });
+  await authoring.remove(alice, id);
+  expect(await connections.of(bob.personId)).toEqual([]);
 });
 
 test("of two saves from one version, one is told of the other, and a repeated save counts once", async () => {

@@ -48,6 +48,7 @@ export async function compileVersion(
   const compiler: Compiler = {
     operator,
     folder,
+    secrets: Object.values(secrets).map(({ value }) => value),
     async file(name) {
       const file = files.get(name) ?? catalog.uploads.draft(resourceId, name, await author.file(name));
       files.set(name, file);

@@ -172,7 +172,7 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
     if (typeof channel === "string" && !(await maySpeakIn(channel, asker, seat)))
       report.fault(manifest, ["channel"], "name a channel of this org that you and I are both in");
 
-    if ("openapi" in declared.own) {
+    if (declared.own.openapi && !declared.own.baseUrl) {
       // A document names servers that the manifest does not, and can move them while the manifest stays the same.
       const [now, before] = [originsOf(compiled?.written.addresses), originsOf(earlier?.addresses)];
       if (carry && earlier && now.some((origin) => !before.includes(origin)))

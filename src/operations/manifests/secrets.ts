@@ -34,16 +34,21 @@ export interface Slot {
   setting?: string;
 }
 
-const SERVICE = [["baseUrl"], ["url"], ["openapi"], ...PROVIDER_KEYS.map((key) => ["auth", key])];
+/** A document's host gets no credential, and counts only where the document says where the API is. */
+const serviceOf = ({ baseUrl }: Fields): KeyPath[] => [
+  [baseUrl === undefined ? "openapi" : "baseUrl"],
+  ["url"],
+  ...PROVIDER_KEYS.map((key) => ["auth", key]),
+];
 
 /** How a secret may stand at `path`. Anywhere else, people or a model would be shown it. */
 export function slotAt(fields: Fields, path: KeyPath): Slot | undefined {
   const [dotted, name] = [path.join("."), String(path.at(-1))];
-  if (CREDENTIAL.test(dotted)) return { form: "whole", secret: true, sentTo: SERVICE };
+  if (CREDENTIAL.test(dotted)) return { form: "whole", secret: true, sentTo: serviceOf(fields) };
   // Some APIs take their key as the username.
   if (dotted === "auth.username")
-    return { form: "whole", secret: !valueAt(fields, ["auth", "password"]), sentTo: SERVICE };
-  if (/^headers\./.test(dotted)) return { form: "whole", secret: isSecretHeader(name), sentTo: SERVICE };
+    return { form: "whole", secret: !valueAt(fields, ["auth", "password"]), sentTo: serviceOf(fields) };
+  if (/^headers\./.test(dotted)) return { form: "whole", secret: isSecretHeader(name), sentTo: serviceOf(fields) };
   if (/^triggers\.\d+\.webhook$/.test(dotted)) return { form: "whole", secret: true, sentTo: [] };
   if (/^env\./.test(dotted)) return { form: "url", secret: true, sentTo: [], setting: name };
   if (/^args\.\d+$/.test(dotted)) {

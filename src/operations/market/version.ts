@@ -24,7 +24,7 @@ interface Original {
 
 /** The keys that no kind's `forMarket` passes on. */
 const LEFT_BEHIND =
-  /^(org|owner|answers|channel|triggers|auth\.(token|key|username|password|clientSecret|privateKey))(\.|$)|(^|\.)approvers\.\d+$/;
+  /^(org|owner|answers|channel|triggers|auth\.(token|key|username|password|clientSecret|privateKey))(\.|$)|^(nodes\.\d+\.)*approvers\.\d+$/;
 
 function staysBehind(fields: Fields, path: KeyPath): boolean {
   const [dotted, auth] = [path.join("."), Object(fields.auth)];

@@ -10,7 +10,7 @@ import { defineNode, type Scope } from "../node.ts";
 import { variablesIn } from "../template/schema.ts";
 import { type HttpConfig, httpKeys, requestOf } from "./http/request.ts";
 import { outputOf } from "./http/response.ts";
-import { secretsIn } from "./http/secrets.ts";
+import { secretsIn, typedIn } from "./http/secrets.ts";
 import { hostOf, reachOf } from "./http/url.ts";
 
 const isRead = (method: string): boolean => method === "GET" || method === "HEAD";
@@ -28,17 +28,18 @@ export const httpNode = defineNode({
   summary: "Makes an HTTP request.",
   keys: httpKeys,
   timeout: 30_000,
-  compile(keys, compiler): HttpConfig {
+  compile(keys, compiler): HttpConfig & ReturnType<typeof typedIn> {
     if (keys.body && isRead(keys.method)) throw new Problem(`a ${keys.method} has no body`, { path: ["body"] });
     const reach = reachOf(keys.url, compiler);
     const secret = Object.keys(keys.headers).find(isSecretHeader);
-    if (reach.origin || !secret) return { ...keys, ...reach };
+    if (reach.origin || !secret) return { ...keys, ...reach, ...typedIn(keys, compiler) };
     throw new Problem("this header may be a secret, so `url` must spell out its host", { path: ["headers", secret] });
   },
   target: (config) => `${config.method} ${hostOf(config)}`,
   async run({ config, scope, render, services, write, signal }) {
     const request = requestOf(config, render);
-    const scrub = scrubberOf(secretsIn(request.url, request.headers, JSON.stringify([config.url, config.query])));
+    const named = secretsIn(request.url, request.headers, JSON.stringify([config.url, config.query]));
+    const scrub = scrubberOf([...named, ...(config.typed ?? [])]);
     const action = `${request.method} ${request.url.host}`;
 
     function fail(message: string, sent: boolean): never {

@@ -1,4 +1,6 @@
+import type { Compiler } from "../../../catalog/kind.ts";
 import { isSecretHeader } from "../../../tools/connector/manifest.ts";
+import { percentEncode } from "../../../tools/connector/styles.ts";
 
 const SECRET_PARAMETER = /key|token|secret|sig|pass|auth/i;
 
@@ -8,6 +10,15 @@ function formsOf([name, value]: [string, string]): string[] {
   const [, scheme = "", token = ""] = /^(\w+) +(\S+)$/.exec(value) ?? [];
   const login = /^basic$/i.test(scheme) ? Buffer.from(token, "base64").toString() : "";
   return [value, token, login, login.slice(login.indexOf(":") + 1)];
+}
+
+/** The secrets from forms that a node holds, wherever they stand: in a path or a body, no name gives them away. */
+export function typedIn(keys: object, { secrets = [] }: Compiler): { typed?: string[] } {
+  const json = JSON.stringify(keys);
+  const typed = secrets.filter((each) =>
+    [JSON.stringify(each).slice(1, -1), percentEncode(each)].some((form) => json.includes(form)),
+  );
+  return typed.length > 0 ? { typed } : {};
 }
 
 /** What must not come back in an output or an error. A parameter counts if `manifest` spells it, as no page token is. */
