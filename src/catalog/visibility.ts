@@ -18,6 +18,8 @@ export interface Viewer {
 /** A principal of one org. Being in `hr` at one org says nothing of another's `hr`. */
 export const audience = (orgId: string, principal: string): string => `${orgId}/${principal}`;
 
+export const principalIn = (audience: string): string => audience.slice(audience.indexOf("/") + 1);
+
 export const personAsViewer = ({ personId, seats }: Pick<Asker, "personId" | "seats">): Viewer => ({
   actorId: personId,
   orgIds: seats.map(({ org }) => org._id),

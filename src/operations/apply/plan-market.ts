@@ -1,5 +1,7 @@
 import { nounOf } from "../../catalog/kind.ts";
 import type { Resource } from "../../catalog/resource.ts";
+import { audience } from "../../catalog/visibility.ts";
+import { EVERYONE } from "../../identity/principals.ts";
 import { newId } from "../../runtime/ids.ts";
 import type { Report } from "../manifests/manifest.ts";
 import { type Exporting, marketVersionOf } from "../market/version.ts";
@@ -12,15 +14,27 @@ interface Surroundings extends Exporting {
   report: Report;
 }
 
-/** Gives a listing to each resource that says `visibility: market`. Nothing comes along that does not say so too. */
+/**
+ * Gives a listing to each resource that says `visibility: market`. The operator's need all that they name to say so too.
+ * One that its owner manages takes their own along, as its review did, if the whole org has those.
+ */
 export async function listIn(built: Built[], { stored, others, report, ...services }: Surroundings): Promise<void> {
-  const wanted = built.filter(({ declared }) => declared.visibility === "market");
+  const isListed = ({ declared }: Built) => declared.visibility === "market";
   const listings = new Map(stored.map(({ _id, listing }) => [_id, listing]));
-  const all = [...built.map(({ resource }) => resource), ...others];
-  const unlisted = new Map(all.filter(({ listing }) => !listing).map((resource) => [resource._id, resource]));
-  for (const { resource } of wanted) unlisted.delete(resource._id);
+  const builtById = new Map(built.map((each) => [each.resource._id, each]));
+  const unlisted = new Map(
+    [
+      ...built.filter((each) => !isListed(each)).map(({ resource }) => resource),
+      ...others.filter(({ listing }) => !listing),
+    ].map((resource) => [resource._id, resource]),
+  );
+  const comesAlong = (user: Resource, { source, ownerId, orgId, sharedWith }: Resource) =>
+    !user.source && !source && ownerId === user.ownerId && sharedWith.includes(audience(orgId, EVERYONE));
 
-  for (const { declared, resource, version, written, drafts } of wanted) {
+  // A set's loop also visits what is added meanwhile.
+  const going = new Set(built.filter(isListed));
+  for (const each of going) {
+    const { declared, resource, version, written, drafts } = each;
     const { kind, manifest } = declared;
     const spec = await services.catalog.revisions.read(drafts[0].id, drafts[0]);
     const made = report.attempt(manifest, ["visibility"], () =>
@@ -28,11 +42,14 @@ export async function listIn(built: Built[], { stored, others, report, ...servic
     );
     if (!made) continue;
     drafts.push(made.draft);
-    Object.assign(resource, { listing: listings.get(resource._id) ?? newId(), market: made.market });
-    for (const { kind, name } of written.needs.flatMap((id) => unlisted.get(id) ?? [])) {
-      const message = `subscribers would lack the ${nounOf(kind)} "${name}". Give it \`visibility: market\` too`;
-      // What an owner manages may need something that waits for its secrets.
-      (resource.source ? report.fault : report.warn)(manifest, ["visibility"], message);
+    resource.market = made.market;
+    if (isListed(each)) resource.listing = listings.get(resource._id) ?? newId();
+    for (const needed of written.needs.flatMap((id) => unlisted.get(id) ?? [])) {
+      const restored = builtById.get(needed._id);
+      const lack = `subscribers would lack the ${nounOf(needed.kind)} "${needed.name}"`;
+      if (restored && comesAlong(resource, needed)) going.add(restored);
+      else if (resource.source) report.fault(manifest, ["visibility"], `${lack}. Give it \`visibility: market\` too`);
+      else if (!needed.market) report.warn(manifest, ["visibility"], `${lack}, until its owner publishes again`);
     }
   }
 }

@@ -8,7 +8,7 @@ import type { Org } from "../../identity/org.ts";
 import { EVERYONE } from "../../identity/principals.ts";
 import { nameKey, newId } from "../../runtime/ids.ts";
 import { exportedFile, hostFile } from "../manifests/files.ts";
-import type { Manifest, Report } from "../manifests/manifest.ts";
+import { type Manifest, newReport, type Report } from "../manifests/manifest.ts";
 import { hasPlaceholders } from "../manifests/placeholders.ts";
 import { withoutSharing } from "../manifests/schemas.ts";
 import { type Author, type CompiledVersion, compileVersion } from "./compile.ts";
@@ -33,6 +33,12 @@ interface Spared {
 
 const TAKE_OVER = "Choose another name, or say `managedBy: operator` to take it over.";
 
+/** For what an owner manages. The operator did not write it, so its faults are warnings and hold up nothing else. */
+const lenient = (report: Report, outcome: string): Report =>
+  newReport(undefined, ({ where, path, message }) =>
+    report.warnings.push({ where, path, message: `${message.replace(/(?<![.?])$/, ".")} ${outcome}` }),
+  );
+
 /**
  * Gives each declared resource its org, its owner and its id, and returns the stored ones that none of them is. One that
  * its owner manages in chat is among those, and is `spared` if a manifest describes it.
@@ -46,7 +52,8 @@ export function placeResources(
   for (const declared of declarations) {
     const { manifest, name, kind } = declared;
     const org = report.attempt(manifest, ["org"], () => roster.org(declared.org));
-    const owner = org && report.attempt(manifest, ["owner"], () => roster.owner(org, declared.owner));
+    const told = declared.managedBy === "owner" ? lenient(report, "It is left out.") : report;
+    const owner = org && told.attempt(manifest, ["owner"], () => roster.owner(org, declared.owner));
     if (!org || !owner) continue;
     const fields = { kind: kind.name, name, key: nameKey(name), orgId: org._id, ...owner };
     const twin = wanted.get(identityOf(fields))?.declared.manifest;
@@ -95,10 +102,11 @@ interface Surroundings {
 /** Has the resource's kind compile it. The operator's word counts as a review, so others get this revision at once. */
 export async function compileResource(
   { declared, org, placed }: Placement,
-  { roster, find, catalog, report }: Surroundings,
+  { roster, find, catalog, report: whole }: Surroundings,
 ): Promise<Built | undefined> {
   const { manifest, allow, answers, managedBy } = declared;
   const operator = managedBy !== "owner";
+  const report = operator ? whole : lenient(whole, "It is not restored as it was.");
   const author: Author = {
     operator,
     folder: dirname(manifest.source),
@@ -117,12 +125,13 @@ export async function compileResource(
   if (!compiled) return undefined;
 
   const lacksSecrets = !operator && hasPlaceholders(written);
-  if (lacksSecrets)
-    report.warn(manifest, [], "it is private and inactive until its owner edits it and types its secrets");
-  const visibility = lacksSecrets ? "private" : declared.visibility;
+  const waits = lacksSecrets || (!operator && report.faults.length > 0);
+  const ends = lacksSecrets ? "edits it and types its secrets" : "edits it";
+  if (waits) whole.warn(manifest, [], `it is private and inactive until its owner ${ends}`);
+  const visibility = waits ? "private" : declared.visibility;
   const resource = {
     ...placed,
-    active: declared.active && !lacksSecrets,
+    active: declared.active && !waits,
     sharedWith: visibility === "private" ? [] : principals.map((principal) => audience(org._id, principal)),
     answers: [answers].flat(),
     latest: compiled.version,

@@ -62,13 +62,20 @@ function withHeirsAsOwners(resources: Resource[], heirOf: PlannedPeople["heirOf"
 }
 
 function refuseToOrphan(removed: (Org | Resource)[], kept: { orgs: Org[]; resources: Resource[] }, report: Report) {
-  const users = new Map<string, string>();
-  for (const { kind, name, orgId, needs } of kept.resources)
-    for (const id of [orgId, ...needs]) users.set(id, `${kind} ${name}`);
+  const [users, missers] = [new Map<string, string>(), new Map<string, string>()];
+  for (const { kind, name, ownerName, orgId, needs, source } of kept.resources) {
+    users.set(orgId, `${kind} ${name}`);
+    // Any member can name a resource, which must not keep the operator from removing it.
+    for (const id of needs)
+      if (source) users.set(id, `${kind} ${name}`);
+      else missers.set(id, `${kind} ${ownerName}/${name}`);
+  }
   for (const { name, channels } of kept.orgs)
     for (const { agent } of channels) if (agent) users.set(agent, `org ${name}`);
   for (const { _id, name, source = "" } of removed) {
     if (users.has(_id)) report.faultAt(source, `"${name}" cannot be pruned while ${users.get(_id)} needs it`);
+    else if (missers.has(_id))
+      report.warnings.push({ where: source, path: [], message: `${missers.get(_id)} will lack "${name}"` });
   }
 }
 

@@ -2,6 +2,8 @@ import { basename } from "node:path";
 import type { Catalog } from "../../catalog/catalog.ts";
 import { nounOf } from "../../catalog/kind.ts";
 import type { Resource, Version } from "../../catalog/resource.ts";
+import { listingOf } from "../../catalog/tickets.ts";
+import { principalIn } from "../../catalog/visibility.ts";
 import type { Written } from "../../catalog/written.ts";
 import type { Directory } from "../../identity/directory.ts";
 import type { Org } from "../../identity/org.ts";
@@ -49,10 +51,11 @@ function withoutSecretDefaults(fields: Fields): Fields {
   );
 }
 
-function sharingOf(resource: Resource): Fields {
-  const words = resource.sharedWith.map((each) => wordFor(each.slice(each.indexOf("/") + 1)));
-  const visibility = resource.market ? "market" : words.length > 0 ? "org" : "private";
-  return { visibility, allow: visibility === "org" && !words.includes(EVERYONE) ? words : undefined };
+/** What was reviewed only for a workflow with its owner's rights is shared with that owner alone. */
+function sharingOf({ sharedWith, reviewed }: Resource, listed: boolean, owner: unknown): Fields {
+  if (listed || !reviewed) return { visibility: listed ? "market" : "private" };
+  const words = sharedWith.length > 0 ? sharedWith.map((each) => wordFor(principalIn(each))) : [owner];
+  return { visibility: "org", allow: words.includes(EVERYONE) ? undefined : words };
 }
 
 /** The catalog and the orgs as manifests, with the files that they need and no secret. */
@@ -60,6 +63,7 @@ export async function exportCatalog(directory: Directory, catalog: Catalog): Pro
   const [orgs, resources] = await Promise.all([directory.allOrgs(), catalog.all()]);
   const people = await directory.peopleIn(orgs.map(({ _id }) => _id));
   const peopleById = new Map(people.map((person) => [person._id, person]));
+  const byId = new Map(resources.map((resource) => [resource._id, resource]));
   const out: Exported = { files: new Map(), manifests: 0, variables: new Map(), notes: [] };
   const [pathFor, variableFor] = [namer(), namer()];
   const folders = new Map(orgs.map((org) => [org, pathFor(slugOf(org.name))]));
@@ -93,10 +97,20 @@ export async function exportCatalog(directory: Directory, catalog: Catalog): Pro
     put(path, yamlOf(withVariables({ ...written.fields, ...belonging, ...keys }, resource, path)));
   }
 
+  /** A restored listing takes all that it needs along, and must not take what someone has withdrawn. */
+  const isWhole = (listing: string) =>
+    resources
+      .filter(({ tickets }) => tickets?.some((ticket) => listingOf(ticket) === listing))
+      .every(({ market }) => market?.needs.every((id) => byId.get(id)?.market));
+
   /** Restoring it must not share what no review has passed, so a newer draft lies beside it, where no apply looks. */
   async function members(resource: Resource, written: Written, belonging: Fields, path: string) {
     const { latest, reviewed = latest, active } = resource;
-    const own = { ...belonging, managedBy: "owner", ...sharingOf(resource), active: active && undefined };
+    const listed = resource.listing !== undefined && isWhole(resource.listing);
+    if (resource.listing && !listed)
+      out.notes.push(`${labelOf(resource)} is written as not listed: something that it needs has left the Market.`);
+    const sharing = sharingOf(resource, listed, belonging.owner);
+    const own = { ...belonging, managedBy: "owner", ...sharing, active: active && undefined };
     put(path, yamlOf({ ...withoutSharing(written.fields), ...own }));
     for (const { name, id } of written.files)
       out.files.set(`${filesBeside(path)}/${name}`, await catalog.uploads.read(id));
@@ -119,7 +133,6 @@ export async function exportCatalog(directory: Directory, catalog: Catalog): Pro
     await (source ? operators : members)(resource, written, { org: org.name, owner }, path);
   }
 
-  const byId = new Map(resources.map((resource) => [resource._id, resource]));
   for (const org of orgs) {
     // The default org follows the platforms, and a manifest would end that.
     if (org.source) put(`${folders.get(org)}/org.yaml`, manifestOf(orgManifest(org, people, byId)));

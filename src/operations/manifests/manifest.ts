@@ -27,8 +27,8 @@ export const faultText = ({ where, path, message }: Fault): string =>
 
 export type Report = ReturnType<typeof newReport>;
 
-/** Gathers every fault of an apply, so that the operator sees them all at once. */
-export function newReport(outcome = "Nothing was applied.") {
+/** Gathers every fault of an apply, so that the operator sees them all at once. `heard` is told of each too. */
+export function newReport(outcome = "Nothing was applied.", heard?: (fault: Fault) => void) {
   const faults: Fault[] = [];
   const warnings: Fault[] = [];
   const lineOf = (manifest: Manifest, path: KeyPath, message: string) => ({
@@ -37,14 +37,17 @@ export function newReport(outcome = "Nothing was applied.") {
     message,
   });
 
-  const fault = (manifest: Manifest, path: KeyPath, message: string) =>
-    void faults.push(lineOf(manifest, path, message));
+  function add(fault: Fault): undefined {
+    faults.push(fault);
+    heard?.(fault);
+  }
+  const fault = (manifest: Manifest, path: KeyPath, message: string) => add(lineOf(manifest, path, message));
 
   return {
     faults,
     warnings,
     fault,
-    faultAt: (where: string, message: string) => void faults.push({ where, path: [], message }),
+    faultAt: (where: string, message: string) => add({ where, path: [], message }),
     warn: (manifest: Manifest, path: KeyPath, message: string) => void warnings.push(lineOf(manifest, path, message)),
     /** What `work` returns, or nothing if it throws a `Problem`, which is reported at `path`. */
     attempt<T>(manifest: Manifest, path: KeyPath, work: () => T): T | undefined {
