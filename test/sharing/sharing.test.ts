@@ -1,8 +1,15 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are manifests' placeholders
-import { expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { personAsViewer } from "../../src/catalog/visibility.ts";
 import { identifier } from "../../src/identity/asker.ts";
 import { openAuthoring } from "../../src/operations/authoring/authoring.ts";
+import { exportCatalog } from "../../src/operations/export/export.ts";
+import { writeExport } from "../../src/operations/export/write.ts";
+import { departures } from "../../src/operations/sharing/departures.ts";
+import { subscribersProof } from "../../src/tools/connector/market.ts";
+import { openSite } from "../apply/site.ts";
+import { newDatabase } from "../support/database.ts";
 import { until } from "../support/http.ts";
 import { acme, agent, marker, onPlatforms, skill, ticketsConnector, workflow } from "../support/world.ts";
 
@@ -36,11 +43,9 @@ function stage(world) {
     world.chat.click(name, card, button);
     return until(`"${reply}" for ${name}`, () => world.all(reply, name)[before]);
   };
-  async function askerNamed(name) {
-    const platform = { profile: async () => undefined, home: async () => undefined };
-    return (await identifier(world.core.directory, platform)(world.chat.account(name), { direct: true, channel: "" }))
-      .asker;
-  }
+  const identify = (account, place) =>
+    identifier(world.core.directory, { profile: async () => undefined, home: async () => undefined })(account, place);
+  const askerNamed = async (name) => (await identify(world.chat.account(name), { direct: true, channel: "" })).asker;
   const stored = async (name) => (await world.core.catalog.find({ name }))[0];
   const visible = async (name) => world.core.catalog.visible(personAsViewer(await askerNamed(name)));
 
@@ -65,7 +70,7 @@ function stage(world) {
   };
 
   return {
-    ...{ say, pressed, stored, visible, ask, decide },
+    ...{ say, pressed, identify, stored, visible, ask, decide },
     names: async (name) => (await visible(name)).map((stub) => stub.name),
     async specFor(person, name) {
       return world.core.catalog.revisions.read((await visible(person)).find((stub) => stub.name === name).revision);
@@ -99,11 +104,11 @@ onPlatforms("publishing", manifests, (world) => {
       await world.told("alice", "Created the", () => world.chat.submit("alice", values, options));
     }
     await create(
-      "knowledge",
+      "a knowledge base",
       { Name: "handbook" },
       { files: [{ name: "leave.md", bytes: `Parental leave is ${fact}.` }] },
     );
-    await create("agent", { Name: "leave", Instructions: persona, [USES]: "handbook" });
+    await create("agent leave", { Name: "leave", Instructions: persona, [USES]: "handbook" });
     await world.core.kits.knowledge.settled({ small: false });
 
     /** Auto hands the question on, and each model repeats what it was last told. */
@@ -179,7 +184,7 @@ onPlatforms(
   "reviews and listings",
   manifests,
   (world) => {
-    const { say, pressed, ask, decide, names, specFor, stored, publish, subscribe, save } = stage(world);
+    const { say, pressed, identify, ask, decide, names, specFor, stored, publish, subscribe, save } = stage(world);
     const base = (name, file, text) => [
       { kind: "KnowledgeBase", name, sources: [file] },
       { files: [{ name: file, bytes: Buffer.from(text) }] },
@@ -277,6 +282,13 @@ onPlatforms(
         workflow("", [{ id: "a", type: "HTTP", url: "http://HOST", headers: { "X-Key": "${secret:s}" } }]),
         "holds a secret",
       ],
+      [
+        "a secret under a key that is named like one that stays behind",
+        workflow("", [
+          { id: "a", type: "HTTP", method: "POST", url: "http://HOST", body: { approvers: ["${secret:s}"] } },
+        ]),
+        "holds a secret",
+      ],
     ])("%s cannot be listed", async (_, manifest, reason) => {
       const name = marker();
       await save(
@@ -321,6 +333,54 @@ onPlatforms(
       await world.privately("alice", "olivia has withdrawn");
       expect(await names("gina")).toEqual([]);
       expect(await names("bob")).toContain("navigator");
+    });
+
+    test("a webhook has the reviewed secret, whatever a draft or someone's namesake says", async () => {
+      const hook = (secret) => [
+        workflow("hook", [{ id: "a", type: "SET", values: { a: 1 } }], { triggers: [{ webhook: "${secret:s}" }] }),
+        { secrets: { s: secret.repeat(4) } },
+      ];
+      const status = async (secret) => {
+        const headers = { authorization: `Bearer ${secret.repeat(4)}` };
+        return (await fetch(`${world.url}/hooks/acme/hook`, { method: "POST", headers, body: "{}" })).status;
+      };
+      await save("alice", ...hook("REVIEWED"));
+      await publish("alice", "hook");
+      await save("alice", ...hook("DRAFT"));
+      await save("bob", hook("")[0], { ...hook("NAMESAKE")[1], edits: undefined });
+      expect(await Promise.all(["REVIEWED", "DRAFT", "NAMESAKE"].map(status))).toEqual([202, 401, 401]);
+    });
+
+    test("a secret that a server echoes from a path or a body reaches nobody who runs the workflow", async () => {
+      world.tickets.handle = ({ path }) => ({ echo: `${path} HUSH-BODY` });
+      const url = `${world.tickets.url}/bot\${secret:path}`;
+      const nodes = [
+        { id: "a", type: "HTTP", method: "POST", url, body: { login: "${secret:body}" } },
+        { id: "b", type: "DOCUMENT", url },
+        {
+          id: "c",
+          type: "MESSAGE",
+          needs: ["a", "b"],
+          text: "Heard {{ nodes.a.body.echo }} {{ nodes.b.text | slice: 0, 25 }}",
+        },
+      ];
+      await save("bob", workflow("echo", nodes), { secrets: { path: "HUSH-PATH", body: "HUSH-BODY" } });
+      expect((await say("bob", "run echo", "Heard")).text).toMatch(/^(?!.*HUSH).*secret/s);
+    });
+
+    test("of two reviews that share a part, the first to pass voids the other, across a restart too", async () => {
+      await save("alice", ...base("ship log", "log.md", "One."));
+      await save("alice", agent("first mate", { knowledgeBases: ["ship log"] }));
+      const older = await ask("alice", "first mate hr");
+      await save("alice", ...base("ship log", "log.md", "Two."));
+      const newer = await ask("alice", "knowledge base ship log");
+      await world.halt();
+      await world.start();
+      await decide("alice", newer);
+      await decide("alice", older, "has since changed");
+      expect(await stored("first mate")).toMatchObject({ sharedWith: [] });
+      const { text } = await say("alice", "publish first mate", "An admin will read");
+      expect(text).toMatch(/It uses the knowledge base.*alice\/ship log.*everyone/);
     });
 
     test("an org's only admin approves their own, and otherwise another admin must", async () => {
@@ -371,6 +431,51 @@ onPlatforms(
         declared: [],
       });
     });
+
+    test("an export changes nothing here, and elsewhere restores who gets what, whatever one member's resource lacks", async () => {
+      await publish("alice", "navigator market");
+      await subscribe("dave", "navigator");
+      await save("dave", agent("borrower", { knowledgeBases: ["atlas"] }));
+      const [folder, site] = [join(world.folder, ".export"), await openSite({ ...world.env, ...newDatabase() })];
+      onTestFinished(() => site.close());
+      await writeExport(folder, await exportCatalog(world.core.directory, world.core.catalog));
+      const standing = async ({ catalog }) =>
+        (await catalog.find({ name: { $in: ["navigator", "atlas", "voyage", "tides", "outer", "inner", "policy"] } }))
+          .map(({ name, listing, market, reviewed }) => [name, ...[listing, market, reviewed].map(Boolean)].join())
+          .sort();
+
+      const { warnings } = await site.core.apply([folder]);
+      expect(await standing(site.core)).toEqual(await standing(world.core));
+      expect(warnings.join()).toMatch(/borrower\.yaml.*no knowledge base "atlas"/);
+      const { changes } = await world.core.apply([folder], { dryRun: true });
+      expect(changes.filter(({ what }) => what !== "unchanged")).toEqual([]);
+    });
+
+    test("someone whom the manifest drops publishes nothing more, and what leans on them goes", async () => {
+      await save("alice", skill("farewell"));
+      const [review, [first, ...rest]] = [await ask("alice", "farewell"), manifests(world)];
+      const members = first.members.filter(({ name }) => name !== "alice");
+      // Her own agent names the connector that is pruned.
+      const { warnings } = await world.apply([{ ...first, members }, rest[0]]);
+      expect(warnings.join()).toContain('will lack "payroll"');
+      await world.told("olivia", "its owner has left", () => world.chat.click("olivia", review, "Approve"));
+
+      const sweep = (connected) => departures({ ...world.core, identify, messenger: { find: () => connected } })();
+      await sweep(false);
+      expect(await names("bob")).toContain("tides");
+      await sweep(true);
+      expect(await names("bob")).toEqual(expect.arrayContaining(["navigator", "atlas"]));
+      expect([await names("bob"), await names("dave")].flat()).not.toContain("tides");
+      expect(await names("dave")).not.toContain("navigator");
+    });
   },
   { platforms: ["slack"], env: { HUSH: "HUSH-3", DEPUTY_API_TOKEN: API_TOKEN, DEPUTY_ALLOWED_HOSTS: "127.0.0.1" } },
 );
+
+test("a subscriber signs in through the publisher's OAuth client only if that has no secret", () => {
+  const client = { type: "oauth2", clientId: "id", tokenUrl: "https://one.invalid" };
+  const theirs = (keys) => subscribersProof({ auth: { ...client, ...keys }, headers: {} }).auth;
+  expect(theirs({ perUser: true })).toEqual({ ...client, perUser: true });
+  for (const keys of [{ clientSecret: "HUSH" }, { privateKey: "HUSH" }, { perUser: true, clientSecret: "HUSH" }])
+    expect(theirs(keys)).toEqual({ type: "bearer", perUser: true });
+});

@@ -1,4 +1,4 @@
-import { audience } from "../../catalog/visibility.ts";
+import { audience, principalIn } from "../../catalog/visibility.ts";
 import type { Directory } from "../../identity/directory.ts";
 import type { Org } from "../../identity/org.ts";
 import { ROLES } from "../../identity/person.ts";
@@ -17,8 +17,6 @@ export interface Readership {
 
 const MARKET = "market";
 const MOST_WORDS = 25;
-
-const principalIn = (each: string) => each.slice(each.indexOf("/") + 1);
 
 /** Whether everyone in the audience `wanted` is sure to be in one of those `given`. */
 export function covers(org: Org, given: string[], wanted: string): boolean {

@@ -58,7 +58,19 @@ function pointsOf({ resource: { kind }, proposed: { version, market } }: Part, {
   return points.filter((point) => typeof point === "string");
 }
 
-async function pageOf({ revisions }: Catalog, org: Pick<Org, "name">, part: Part) {
+/** A name in a manifest does not say whose resource it means, nor who has that. With its owner's rights, that matters. */
+async function usesOf(catalog: Catalog, org: Pick<Org, "name">, { needs }: Written, parts: Part[]): Promise<string[]> {
+  const others = needs.filter((id) => !parts.some(({ resource }) => resource._id === id));
+  const orgId = parts[0]?.resource.orgId;
+  return (await catalog.find({ _id: { $in: others } })).map((needed) => {
+    const readers = readershipText(org, { audiences: needed.sharedWith, market: false });
+    const whose = titleOf({ kind: needed.kind, name: `${needed.ownerName}/${needed.name}` });
+    return `It uses ${whose}, ${needed.orgId === orgId ? `which is for ${readers}` : "from the Market"}.`;
+  });
+}
+
+async function pageOf(catalog: Catalog, org: Pick<Org, "name">, part: Part, parts: Part[]) {
+  const { revisions } = catalog;
   const { resource, proposed } = part;
   const { version, sharedWith, market } = proposed;
   const written = await revisions.read<Written>(version.written ?? "");
@@ -75,7 +87,7 @@ async function pageOf({ revisions }: Catalog, org: Pick<Org, "name">, part: Part
   const name = `${nounOf(resource.kind)} ${resource.name}`.replace(/[^\p{L}\p{N}]+/gu, "-");
   return {
     head: `- ${titleOf(resource)}, for ${readers}.`,
-    points: pointsOf(part, written),
+    points: [...pointsOf(part, written), ...(await usesOf(catalog, org, written, parts))],
     manifest,
     file: { name: `${name}.yaml`, bytes: Buffer.from(reaches + manifest) },
     uploads: written.files,
@@ -83,7 +95,7 @@ async function pageOf({ revisions }: Catalog, org: Pick<Org, "name">, part: Part
 }
 
 export async function dossierOf(catalog: Catalog, org: Pick<Org, "name">, parts: Part[]): Promise<Dossier> {
-  const pages = await Promise.all(parts.map((part) => pageOf(catalog, org, part)));
+  const pages = await Promise.all(parts.map((part) => pageOf(catalog, org, part, parts)));
   const summaryWithin = (longest: number) =>
     pages
       .map(({ head, points }) => [

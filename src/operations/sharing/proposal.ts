@@ -15,7 +15,7 @@ import { versionOf } from "../authoring/save.ts";
 import { marketVersionOf } from "../market/version.ts";
 import type { Operating } from "../operating.ts";
 import { homeFor } from "../seats.ts";
-import { covers, type Readership, readershipNamed, widened } from "./audiences.ts";
+import { covers, type Readership, readershipNamed, readershipText, widened } from "./audiences.ts";
 
 export interface Part {
   resource: Resource;
@@ -123,7 +123,9 @@ export async function propose(services: Operating, asker: Asker, id: string, wor
     !isReviewed(resource, version) ||
     String(sharedWith) !== String(resource.sharedWith) ||
     (listed && !resource.listing);
-  if (proposal.parts.length === 1 && !proposal.parts.some(isNew))
-    throw new Problem(`This version of the ${nounOf(root.kind)} is published to them already.`);
-  return proposal;
+  if (proposal.parts.length > 1 || proposal.parts.some(isNew)) return proposal;
+  const readers = readershipText(org, { audiences: root.sharedWith, market: root.market !== undefined });
+  throw new Problem(
+    `This version of the ${nounOf(root.kind)} is published already, for ${readers}. For more, add \`org\`, \`market\` or a group.`,
+  );
 }

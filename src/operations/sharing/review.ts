@@ -1,6 +1,7 @@
 import type { Decision, Question } from "../../approval/approval.ts";
 import { adminsOf, findApprovers } from "../../approval/approvers.ts";
 import type { Resource } from "../../catalog/resource.ts";
+import { principalIn } from "../../catalog/visibility.ts";
 import { type Asker, askerIn } from "../../identity/asker.ts";
 import type { Org } from "../../identity/org.ts";
 import type { Attachment } from "../../messaging/card.ts";
@@ -86,7 +87,7 @@ export function reviewer(services: Operating) {
     const overtaken = parts.find(
       ({ resource, proposed }) => standingOf(resource) !== proposed.replaces && !isReviewed(resource, proposed.version),
     );
-    return overtaken && `another review has since changed ${titleOf(overtaken.resource)}`;
+    return overtaken && `another review or a withdrawal has since changed ${titleOf(overtaken.resource)}`;
   }
 
   const stateOf = (id: string, { org }: Review) =>
@@ -104,10 +105,7 @@ export function reviewer(services: Operating) {
       });
       const by = decision.votes.at(-1) ?? { name: "nobody" };
       const deeds = changed.map((resource) => {
-        const readers = [
-          ...resource.sharedWith.map((each) => each.split("/")[1]),
-          ...(resource.market ? ["market"] : []),
-        ];
+        const readers = [...resource.sharedWith.map(principalIn), ...(resource.market ? ["market"] : [])];
         const refused = decision.status === "approved" ? "void" : decision.status;
         return {
           ...deedOf(by, "publish", resource),

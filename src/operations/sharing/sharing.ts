@@ -139,7 +139,8 @@ export function sharingOf(services: Operating) {
       await commit(async () => {
         const [now] = await catalog.find({ _id: id });
         const stands = now && (now.pending || (from === "market" ? now.market : now.reviewed));
-        return { result: undefined, writes: stands ? await planWithdrawal(catalog, asker, now, from) : undefined };
+        const writes = stands ? await planWithdrawal(catalog, asker, now.orgId, [[now, from]]) : undefined;
+        return { result: undefined, writes };
       });
       await closeCards(reviewsOf(resource), signal);
       const { ownerId, needs } = resource;

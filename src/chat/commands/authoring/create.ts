@@ -17,24 +17,31 @@ const kindsOf = ({ chat }: Request) => [
 ];
 const choicesOf = (request: Request) => kindsOf(request).map((kind) => ({ label: nounOf(kind), value: kind }));
 
-function kindMeant(typed: string, request: Request): string {
-  const stem = squashed(typed)
-    .replace(/^kb$/, "knowledge")
-    .replace(/(?<=.)s$/, "");
-  const [kind, other] = kindsOf(request).filter((each) => squashed(each).startsWith(stem));
-  if (kind && !other) return kind;
+/** A kind, as in "a knowledge base", and the name that may follow it. */
+function kindMeant(typed: string, request: Request): { kind: string; name: string } {
+  const words = typed.replace(/^(an?\s+)?(new\s+)?/i, "").split(/\s+/);
+  for (const count of [2, 1]) {
+    const stem = squashed(words.slice(0, count).join(""))
+      .replace(/^kb$/, "knowledge")
+      .replace(/(?<=.)s$/, "");
+    const [kind, other] = kindsOf(request).filter((each) => squashed(each).startsWith(stem));
+    if (kind && !other) return { kind, name: words.slice(count).join(" ") };
+  }
   const nouns = kindsOf(request).map(nounOf).join(", ");
   throw new Problem(`I can't create ${inlineCode(shorten(typed, 50))}. Try ${nouns}.`);
 }
 
 async function begin(typed: string, request: Request, run: RunContext): Promise<Outcome> {
   const { asker, files } = request;
-  const kind = kindMeant(typed, request);
+  const { kind, name } = kindMeant(typed, request);
   const sheet = hasSheet(kind) && !files.some(mayBeManifest) ? kind : MANIFEST;
   // The form may be answered in a DM, where all of a person's orgs count. Only a manifest can name its own.
   const org = sheet === MANIFEST && asker.seats.length > 1 ? undefined : seatOf(asker).org.name;
   if (sheet === MANIFEST && files.length > 0) return submit(request, newPending(run.id, sheet, { org }), run);
-  const blank = newPending(run.id, sheet, { org, typed: sheet === MANIFEST ? { [sheet]: TEMPLATES[kind] ?? "" } : {} });
+  const blank = newPending(run.id, sheet, {
+    org,
+    typed: sheet === MANIFEST ? { [sheet]: TEMPLATES[kind] ?? "" } : { name },
+  });
   const pending = await withFiles(request, blank, false, run.signal);
   await keep(request, pending);
   return formOf(pending);

@@ -6,6 +6,9 @@ import { nameKey } from "../../../runtime/ids.ts";
 import { didYouMean, Problem } from "../../../runtime/problem.ts";
 import type { Request } from "../command.ts";
 
+/** A name has at most 64 characters. */
+const MOST_WORDS = 36;
+
 const choiceOf = ({ id, kind, name, own, ownerName }: Entry): Choice => ({
   label: `${own ? "" : `${ownerName}/`}${name} (${nounOf(kind)})`,
   value: id,
@@ -17,6 +20,15 @@ const spellingsOf = ({ id, kind, name, ownerName }: Entry) =>
 export async function choicesWhere({ chat, asker }: Request, may: (entry: Entry) => boolean): Promise<Choice[]> {
   const choices = (await chat.authoring.list(asker)).filter(may).map(choiceOf);
   return choices.sort((a, b) => a.label.localeCompare(b.label));
+}
+
+/** Where a name ends, as in `support bot hr`: after its `first` word if that names something, or else the most that do. */
+export async function nameAndRest({ chat, asker }: Request, first: string, rest = ""): Promise<[string, string]> {
+  const known = new Set((await chat.authoring.list(asker)).flatMap(spellingsOf));
+  const words = rest.split(/\s+/, MOST_WORDS).filter(Boolean);
+  const nameOf = (count: number) => [first, ...words.slice(0, count)].join(" ");
+  const count = known.has(nameKey(first)) ? 0 : words.findLastIndex((_, at) => known.has(nameKey(nameOf(at + 1)))) + 1;
+  return [nameOf(count), rest.replace(new RegExp(`^(\\S+\\s*){${count}}`), "")];
 }
 
 /** The resource that a name means, or a picker whose `action` gets the id, and `also` after a space. Those that the asker `may` change come first. */

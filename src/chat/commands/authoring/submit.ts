@@ -35,7 +35,7 @@ function nextStep({ kind, name, shared }: Entry): string {
     [WORKFLOW]: `Start it with ${inlineCode(`/agent run ${quoted}`)}.`,
     [KNOWLEDGE_BASE]: "`/agent list knowledge` shows how far the indexing is.",
   };
-  return `Only you can use it. ${uses[kind] ?? ""}`.trim();
+  return `Only you can use it, until you ${inlineCode(`/agent publish ${name}`)}. ${uses[kind] ?? ""}`.trim();
 }
 
 function savedCard(saved: Entry, { warnings }: Saving, { edits, sheet }: Pending): Card {

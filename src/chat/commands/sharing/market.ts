@@ -80,7 +80,10 @@ export const market: Command = {
   async run({ words }, request) {
     const found = await request.chat.market.search(request.asker, words);
     const [first, second] = found;
-    if (!first && words) return { text: `Nothing in the Market matches ${inlineCode(shorten(words, 100))}.` };
+    if (!first && words)
+      return {
+        text: `Nothing in the Market matches ${inlineCode(shorten(words, 100))}. \`/agent market\` lists it all.`,
+      };
     if (!first) return { text: "The Market is empty. `/agent publish <name> market` lists something of yours." };
     if (words && !second) return details(request, first.listing);
     return listCard(

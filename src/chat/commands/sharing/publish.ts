@@ -5,7 +5,7 @@ import type { Entry } from "../../../operations/authoring/authoring.ts";
 import { titleOf } from "../../../operations/authoring/rights.ts";
 import type { Wish } from "../../../operations/sharing/sharing.ts";
 import { idOf } from "../../../runtime/ids.ts";
-import { choicesWhere, entryNamed } from "../authoring/named.ts";
+import { choicesWhere, entryNamed, nameAndRest } from "../authoring/named.ts";
 import { button } from "../authoring/pending.ts";
 import type { Action, Command, Request } from "../command.ts";
 import { SHARING } from "./actions.ts";
@@ -35,7 +35,8 @@ export const publish: Command = {
     const groups = request.asker.seats.flatMap(({ org }) => org.groups.map(({ name }) => name));
     return [...new Set(["org", "market", ...groups])].map((word) => ({ label: word, value: word }));
   },
-  async run({ name = "", with: words }, request, run) {
+  async run(options, request, run) {
+    const [name, words] = await nameAndRest(request, options.name ?? "", options.with);
     const asked = idOf("with", run.id);
     const found = await entryNamed(request, name, publishable, SHARING.publish, words && asked);
     if ("id" in found) return preview(request, run, found.id, words);
