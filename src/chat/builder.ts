@@ -43,7 +43,9 @@ export async function openBuilder(chat: Chat, asker: Asker, { place }: MessageEv
       forBuilder(task, { authoring, asker, vocabulary, visible, open, keyFor, askForSecrets }),
     async follow(turnId) {
       const [, dm] = (await turns.get(turnId))?.conversations ?? [];
-      if (dm) await selections.set(asker.account, { channel: dm }, BUILDER.id);
+      // They may have left it while it was answering.
+      const stays = dm && !place.direct && (await selections.of(asker.account, place)).includes(BUILDER.id);
+      if (stays) await selections.setInterim(asker.account, { channel: dm }, BUILDER.id);
     },
   };
 }

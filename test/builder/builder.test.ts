@@ -65,6 +65,10 @@ onPlatforms(
       const next = await world.turn("alice", [], { dm: true });
       expect(next.first.tools).toContain("save_draft");
       expect(next.first.raw).toContain(done);
+      await world.command("alice", "select", "auto");
+      expect((await world.turn("alice", [], { dm: true })).first.tools).not.toContain("save_draft");
+      await world.told("alice", "Tell it what", () => world.chat.dm("alice", "agent select builder"));
+      await world.command("alice", "select", "builder");
     });
 
     test("Auto knows of it and cannot call it, and no manifest can name it or take its name", async () => {

@@ -12,7 +12,7 @@ import type { Action, Command, Request } from "./command.ts";
 export const SELECT = "select";
 
 const LEAVING = "`/agent select auto` leaves it.";
-const BY_DM = "It replies by DM, and is then selected there too. `/agent select auto` leaves it, in each place.";
+const BY_DM = "It replies by DM, and you can go on there. `/agent select auto` leaves it, here and there.";
 
 const agentsFor = async ({ visible }: Request) =>
   withBuilder(await visible()).filter(({ kind }) => kind === agentKind.name);
@@ -38,7 +38,8 @@ const pickOf = (id: string, { channel, thread = "" }: Scope) => `${id} ${thread}
 
 async function choose(agent: Stub | undefined, request: Request, which = "this"): Promise<Card> {
   const { chat, asker, place } = request;
-  await chat.selections.set(asker.account, place, agent?.id);
+  if (agent === BUILDER) await chat.selections.setInterim(asker.account, place, agent.id);
+  else await chat.selections.set(asker.account, place, agent?.id);
   const where = place.thread ? `in ${which} thread` : place.direct ? "here" : `in ${which} channel`;
   const now = `**${plain((await currentAgent(request))?.name ?? "Auto")}** answers you ${where}.`;
   if (agent === BUILDER) return { text: `${now} Tell it what you want to make. ${place.direct ? LEAVING : BY_DM}` };
