@@ -75,7 +75,7 @@ export async function openEntries({ connection, blobs }: Storage): Promise<Entri
   /** Reads spans, which are in order, up to the first bookmark. Returns those that are then left to read. */
   async function readToBookmark(runId: string, spans: Span[], stored: Stored): Promise<Span[]> {
     const filter = { $or: spans.map((_id) => ({ _id })) };
-    for await (const [key, json] of found(runId, filter, { sort: "_id", batchSize: BATCH })) {
+    for await (const [key, json] of found(runId, filter, { sort: "_id", hint: "_id_", batchSize: BATCH })) {
       const bookmark = bookmarkIn(key, json);
       stored.set(bookmark ? bookmark.prefix + BOOKMARK : key, json);
       if (!bookmark) continue;
