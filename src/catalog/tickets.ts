@@ -3,7 +3,8 @@
 import type { Resource } from "./resource.ts";
 
 /** These join every turn of whoever sees them, whichever agent answers. */
-export const joinsEveryTurn = (kind: string): boolean => ["Skill", "McpServer"].includes(kind);
+export const EVERY_TURN = ["Skill", "McpServer"];
+export const joinsEveryTurn = (kind: string): boolean => EVERY_TURN.includes(kind);
 
 /** A listing's id admits to the resource and to what it needs, but for what each subscriber must accept by name. */
 export const ticketFor = (listing: string, resource: Pick<Resource, "_id" | "kind" | "listing">): string =>

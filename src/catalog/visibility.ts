@@ -3,6 +3,7 @@ import type { Asker } from "../identity/asker.ts";
 import type { Org } from "../identity/org.ts";
 import { EVERYONE, principalsOf } from "../identity/principals.ts";
 import type { Resource } from "./resource.ts";
+import { EVERY_TURN } from "./tickets.ts";
 
 export interface Viewer {
   /** A person or an org. */
@@ -50,7 +51,8 @@ export function visibleTo({ actorId, orgIds, audiences, subscriptions, lent }: V
       // As a list, since the driver would drop an undefined id, and the clause would then match every owner.
       { ownerId: { $in: [actorId] }, orgId: { $in: orgIds }, ...(lent && { reviewed: { $type: "object" } }) },
       { sharedWith: { $in: audiences } },
-      { tickets: { $in: [...subscriptions.keys()] } },
+      // A later subscription would otherwise join the turns of a workflow whose review never showed it.
+      { tickets: { $in: [...subscriptions.keys()] }, ...(lent && { kind: { $nin: EVERY_TURN } }) },
     ],
   };
 }

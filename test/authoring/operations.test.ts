@@ -190,7 +190,8 @@ auth: { type: basic, username: "12345", password: 12345 }`;
   });
 
   test("do not follow an edit to the host that only served the document", async () => {
-    const manifest = { kind: "Connector", name: "hosted", openapi: allowed.url, baseUrl: "https://one.invalid", auth };
+    const manifest = { kind: "Connector", name: "hosted", openapi: allowed.url, auth };
+    allowed.server = "https://one.invalid";
     const saved = await made(alice, manifest, { secrets: { token: "SECRET-TYPED" } });
     const moved = await authoring.save(alice, { manifest: { ...manifest, baseUrl: allowed.url }, edits: edits(saved) });
     expect(moved.missing).toMatchObject([{ destinations: [allowed.url] }]);
@@ -274,6 +275,17 @@ test("an apply leaves what was made in chat alone, unless it says that it takes 
   expect((await authoring.read(bob, saved.id)).readOnly).toContain("operator");
   const [deed] = await core.audit.find(bob.seats[0].org._id, { has: { target: "bob/bobs" } }, 1);
   expect(deed).toMatchObject({ who: "the operator", action: "edit" });
+});
+
+test("what cannot be restored for its owner is left out with a warning, and the rest is applied", async () => {
+  const restored = [
+    skill("strangers", { owner: "slack:U0NOBODY" }),
+    connector({ name: "unread", actions: undefined, openapi: "gone.json", owner: "bob" }),
+    skill("sound", { owner: "bob" }),
+  ].map((fields) => ({ ...fields, managedBy: "owner" }));
+  const applied = await core.apply([await site.write("partly.json", restored)], { dryRun: true });
+  expect(lines(applied)).toEqual(["created Skill bob/sound"]);
+  expect(applied.warnings).toEqual([expect.stringContaining("no member"), expect.stringContaining("gone.json")]);
 });
 
 test("export followed by apply changes nothing, holds no secret, and restores an empty database", async () => {

@@ -47,7 +47,8 @@ function stage(world) {
     identifier(world.core.directory, { profile: async () => undefined, home: async () => undefined })(account, place);
   const askerNamed = async (name) => (await identify(world.chat.account(name), { direct: true, channel: "" })).asker;
   const stored = async (name) => (await world.core.catalog.find({ name }))[0];
-  const visible = async (name) => world.core.catalog.visible(personAsViewer(await askerNamed(name)));
+  const visible = async (name, how?) =>
+    world.core.catalog.visible({ ...personAsViewer(await askerNamed(name)), ...how });
 
   /** Asks for a review, and gives the admin's card. */
   async function ask(name, words) {
@@ -71,7 +72,7 @@ function stage(world) {
 
   return {
     ...{ say, pressed, identify, stored, visible, ask, decide },
-    names: async (name) => (await visible(name)).map((stub) => stub.name),
+    names: async (name, how?) => (await visible(name, how)).map((stub) => stub.name),
     async specFor(person, name) {
       return world.core.catalog.revisions.read((await visible(person)).find((stub) => stub.name === name).revision);
     },
@@ -320,6 +321,7 @@ onPlatforms(
       const details = await world.press("gina", news, "Show the listing", "not accepted yet");
       const joined = await pressed("gina", details, "Accept", "Subscribed");
       expect(await names("gina")).toEqual(["atlas", "tides", "voyage"]);
+      expect(await names("gina", { lent: true })).toEqual(["atlas", "voyage"]);
       await subscribe("gina", "navigator");
       await pressed("gina", joined, "Leave", "You have left");
       expect(await names("gina")).toEqual(["atlas", "navigator"]);

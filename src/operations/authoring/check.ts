@@ -7,6 +7,7 @@ import { platformOf } from "../../identity/org.ts";
 import { nameKey } from "../../runtime/ids.ts";
 import { scrubberOf } from "../../runtime/outbound-secrets.ts";
 import { type KeyPath, Problem } from "../../runtime/problem.ts";
+import type { ConnectorSpec } from "../../tools/connector/spec.ts";
 import { type Author, type CompiledVersion, compileVersion } from "../apply/compile.ts";
 import { declarationsIn, ORG_KIND, type ResourceDeclaration, squashed } from "../apply/declarations.ts";
 import { resourceFinder, rosterOf } from "../apply/names.ts";
@@ -64,7 +65,8 @@ export interface Subject {
 
 const STARTS_PRIVATE = "what you make is yours and starts private. Take this key out, and share it after a review";
 
-const originsOf = (addresses: string[] = []) => addresses.flatMap((each) => URL.parse(each) ?? []).map(originOf);
+const serversOf = ({ baseUrl, actions }: ConnectorSpec) =>
+  [...new Set([baseUrl, ...actions.flatMap((action) => action.baseUrl ?? [])])].map((url) => originOf(new URL(url)));
 
 function refuseSharing(manifest: Manifest, report: Report): void {
   const { fields } = manifest;
@@ -172,12 +174,14 @@ export function examiner({ catalog, directory, kinds, messenger, outbound }: Ope
     if (typeof channel === "string" && !(await maySpeakIn(channel, asker, seat)))
       report.fault(manifest, ["channel"], "name a channel of this org that you and I are both in");
 
-    if (declared.own.openapi && !declared.own.baseUrl) {
+    if (compiled && declared.kind.name === "Connector") {
       // A document names servers that the manifest does not, and can move them while the manifest stays the same.
-      const [now, before] = [originsOf(compiled?.written.addresses), originsOf(earlier?.addresses)];
-      if (carry && earlier && now.some((origin) => !before.includes(origin)))
+      const now = serversOf(await revisions.read(compiled.version.revision, compiled.drafts[0]));
+      const before = stored?.kind === declared.kind.name ? serversOf(await revisions.read(stored.latest.revision)) : [];
+      if (carry && earlier && Object.keys(secrets).length > 0 && now.some((origin) => !before.includes(origin)))
         return examine(asker, submission, subject, false);
-      for (const each of missing) each.destinations = [...new Set([...each.destinations, ...now])];
+      for (const each of missing.filter(({ paths }) => paths.some(([key]) => key !== "openapi")))
+        each.destinations = [...new Set([...now, ...each.destinations])];
     }
     const verdict = verdictOf(compiled?.written.addresses);
     const isSound = compiled && report.faults.length + missing.length === 0;

@@ -1,6 +1,7 @@
 import { nounOf } from "../../catalog/kind.ts";
 import type { Proposed, Resource, Version } from "../../catalog/resource.ts";
 import type { Draft } from "../../catalog/revisions.ts";
+import { joinsEveryTurn } from "../../catalog/tickets.ts";
 import { audience } from "../../catalog/visibility.ts";
 import type { Written } from "../../catalog/written.ts";
 import type { Asker } from "../../identity/asker.ts";
@@ -73,6 +74,8 @@ async function gather({ catalog }: Operating, asker: Asker, org: Org, root: Reso
   async function reach(user: Resource, id: string, readers: Readership) {
     const needed = known.get(id);
     if (!needed) throw stopped(`${titleOf(user)} needs something that is gone, or that you cannot see`);
+    if (needed.orgId !== org._id && joinsEveryTurn(needed.kind))
+      throw stopped(`${titleOf(user)} needs ${titleOf(needed)}, and your subscription to that serves you alone`);
     const inOrg = readers.audiences.every((each) => covers(org, needed.sharedWith, each));
     const inMarket = !readers.market || (needed.market && (needed.listing || needed.ownerId === user.ownerId));
     if (needed.reviewed && inOrg && inMarket && !included.has(id)) {

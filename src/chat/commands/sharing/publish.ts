@@ -18,7 +18,10 @@ async function preview({ chat, asker }: Request, run: RunContext, id: string, wo
   await chat.authoring.drafts.put(review, asker.account, wish);
   const notes = behind.map((each) => `Your newer edit of ${titleOf(each)} is no part of this. Publish it by itself.`);
   return {
-    text: [`An admin will read all of this, but for its secrets, and decide:\n${summary}`, ...notes].join("\n\n"),
+    text: [
+      `An admin will read each of these in full, without its secrets, and then decide:\n${summary}`,
+      ...notes,
+    ].join("\n\n"),
     controls: [button(SHARING.ask, review, "Ask for a review", "primary")],
   };
 }
