@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { mongo, Schema } from "mongoose";
+import { batchedLookup } from "../runtime/batch.ts";
 import type { Packed } from "../runtime/mongo/blobs.ts";
 import { DURABLY, duplicatesIn, openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
@@ -25,12 +26,23 @@ const CACHED_CHARACTERS = 128 * 1024 * 1024;
 
 /** Revisions never change, so a cached one cannot go stale. */
 export async function openRevisions({ connection, db, blobs, secrets }: Storage) {
-  const { model, raw } = await openCollection(connection, "revisions", schema);
+  const { raw } = await openCollection(connection, "revisions", schema);
+  const lookUp = batchedLookup(
+    (ids) => raw.find({ _id: { $in: ids } }).toArray(),
+    ({ _id }) => [_id],
+  );
+
+  async function load(id: string): Promise<string> {
+    const [revision] = await lookUp([id]);
+    if (!revision) throw new Error(`there is no revision ${id}`);
+    return secrets.open(await blobs.unpack(revision.sealed));
+  }
+
   const specs = new LRUCache<string, object, Draft | undefined>({
     maxSize: CACHED_CHARACTERS,
     ignoreFetchAbort: true,
     async fetchMethod(id, _, { options, context: draft }) {
-      const json = draft?.json ?? secrets.open(await blobs.unpack((await model.findById(id).orFail().lean()).sealed));
+      const json = draft?.json ?? (await load(id));
       options.size = json.length;
       return JSON.parse(json);
     },

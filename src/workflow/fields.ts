@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Field } from "../messaging/card.ts";
 import { didYouMean, Problem } from "../runtime/problem.ts";
+import { isRecord } from "../runtime/record.ts";
 import { textOf } from "../tools/connector/styles.ts";
 import { isRounded, jsonOrText } from "../tools/schema/coerce.ts";
-import { isRecord } from "../tools/schema/schema.ts";
 
 interface FieldType {
   noun: string;

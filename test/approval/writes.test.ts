@@ -138,7 +138,7 @@ onPlatforms("a model's write", manifests, (world) => {
     const done = scripted(world, close(id));
     world.chat.dm("carol", "close it");
     world.chat.click("carol", await world.card(id, "carol"), "Approve");
-    expect((await world.privately("carol", done)).buttons).toEqual(["Sources"]);
+    expect((await world.card(done, "carol", "Sources")).buttons).toEqual(["Sources"]);
     expect([written(world), world.all(id, "carol").length, world.all(id)]).toEqual([[id], 1, []]);
   });
 

@@ -1,5 +1,5 @@
 import { nameKey } from "../../runtime/ids.ts";
-import { isRecord } from "../../tools/schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { type Expectations, patternIn } from "./suite.ts";
 import type { Trial } from "./trial.ts";
 

@@ -133,6 +133,8 @@ export async function exportCatalog(directory: Directory, catalog: Catalog): Pro
     await (source ? operators : members)(resource, written, { org: org.name, owner }, path);
   }
 
+  // Asked for together, they are fetched together.
+  await Promise.all(resources.map(({ latest, reviewed = latest }) => writtenOf(reviewed)));
   for (const org of orgs) {
     // The default org follows the platforms, and a manifest would end that.
     if (org.source) put(`${folders.get(org)}/org.yaml`, manifestOf(orgManifest(org, people, byId)));

@@ -1,5 +1,5 @@
 import { type KeyPath, Problem } from "../../runtime/problem.ts";
-import { isRecord } from "../../tools/schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 
 export type Fields = Record<string, unknown>;
 type Change = (leaf: unknown, path: KeyPath) => unknown;

@@ -11,7 +11,7 @@ import {
 } from "yaml";
 import type { Env } from "../../runtime/config.ts";
 import { type KeyPath, messageOf } from "../../runtime/problem.ts";
-import { isRecord } from "../../tools/schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { type Fields, mapFields, mapLeaves } from "./leaves.ts";
 import type { Manifest, Report } from "./manifest.ts";
 

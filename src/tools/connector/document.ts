@@ -2,8 +2,8 @@ import { z } from "zod";
 import { type Compiler, declaredOrigins } from "../../catalog/kind.ts";
 import type { Outbound } from "../../runtime/outbound.ts";
 import { messageOf, Problem } from "../../runtime/problem.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { jsonOrText } from "../schema/coerce.ts";
-import { isRecord } from "../schema/schema.ts";
 import { type ListedAction, webUrl } from "./manifest.ts";
 
 const MEGABYTES = { operator: 50, others: 20 };

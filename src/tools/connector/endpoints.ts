@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { messageOf, Problem } from "../../runtime/problem.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { fingerprint } from "../direct-name.ts";
 import { targetOf } from "../schema/read.ts";
-import { isRecord } from "../schema/schema.ts";
 import type { ApiDocument } from "./document.ts";
 import { baseUrl, METHODS } from "./manifest.ts";
 

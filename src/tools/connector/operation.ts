@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Problem, pathText, problemsIn } from "../../runtime/problem.ts";
+import { isRecord } from "../../runtime/record.ts";
 import type { SchemaReader } from "../schema/read.ts";
-import { clip, defined, isRecord, mapValues } from "../schema/schema.ts";
+import { clip, defined, mapValues } from "../schema/schema.ts";
 import { dereference, type Endpoint } from "./endpoints.ts";
 import { HEADER_NAME } from "./manifest.ts";
 import { concrete, easiestOf, isForm, isJson, MULTIPART, URLENCODED } from "./media.ts";

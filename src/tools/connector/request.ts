@@ -1,6 +1,7 @@
 import { FormData } from "undici";
 import { Problem } from "../../runtime/problem.ts";
-import { isRecord, type Schema } from "../schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
+import type { Schema } from "../schema/schema.ts";
 import { HEADER_VALUE } from "./manifest.ts";
 import { essenceOf, isForm, isJson, URLENCODED } from "./media.ts";
 import { type Action, type Body, keyOf, type Parameter } from "./spec.ts";

@@ -1,5 +1,5 @@
 import { toUSVString } from "node:util";
-import { isRecord } from "../schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 import type { Encoding } from "./spec.ts";
 
 export type Pair = [name: string, value: string];

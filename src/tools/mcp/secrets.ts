@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Scrub } from "../../runtime/outbound-secrets.ts";
-import { isRecord, mapValues } from "../schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
+import { mapValues } from "../schema/schema.ts";
 import type { Program, Remote } from "./spec.ts";
 
 const SECRET_NAME = /key|token|secret|passw|credential|(^|[_-])(auth|authorization|pass|pwd|pat|sig)$/i;

@@ -1,7 +1,8 @@
 import { Ajv, type ErrorObject } from "ajv";
 import { didYouMean, Problem } from "../../runtime/problem.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { coerce, isRounded } from "./coerce.ts";
-import { clip, isRecord, type Schema } from "./schema.ts";
+import { clip, type Schema } from "./schema.ts";
 
 const MOST_FAULTS = 8;
 const LONGEST_FAULT = 400;

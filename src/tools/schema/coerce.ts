@@ -1,4 +1,5 @@
-import { isRecord, type Schema } from "./schema.ts";
+import { isRecord } from "../../runtime/record.ts";
+import type { Schema } from "./schema.ts";
 
 /** What `text` holds as JSON, or else the text itself. */
 export function jsonOrText(text: string): unknown {

@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
-import { clip, defined, isRecord, type Schema } from "./schema.ts";
+import { isRecord } from "../../runtime/record.ts";
+import { clip, defined, type Schema } from "./schema.ts";
 
 const LONGEST_DESCRIPTION = 300;
 /** Below this many characters, a schema takes less room in place than as a definition. */

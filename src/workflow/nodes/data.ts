@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf, Problem } from "../../runtime/problem.ts";
-import { isRecord } from "../../tools/schema/schema.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { defineNode } from "../node.ts";
 import { text, value } from "../template/schema.ts";
 import { listKeys, reshape } from "./data/list.ts";

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Message, Model } from "../../model/model.ts";
 import { Problem } from "../../runtime/problem.ts";
+import { isRecord } from "../../runtime/record.ts";
 import { jsonOrText } from "../../tools/schema/coerce.ts";
-import { isRecord, mapValues } from "../../tools/schema/schema.ts";
+import { mapValues } from "../../tools/schema/schema.ts";
 import { checkFields, type Fields, fields } from "../fields.ts";
 import { defineNode, Exit, type NodeContext } from "../node.ts";
 import { text, value } from "../template/schema.ts";

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
 import { Problem } from "../../../runtime/problem.ts";
-import { isRecord } from "../../../tools/schema/schema.ts";
+import { isRecord } from "../../../runtime/record.ts";
 import type { Renderer } from "../../template/render.ts";
 import { test, type Value, value } from "../../template/schema.ts";
 

@@ -1,5 +1,5 @@
 import { Problem } from "../../../runtime/problem.ts";
-import { isRecord } from "../../../tools/schema/schema.ts";
+import { isRecord } from "../../../runtime/record.ts";
 
 /** Rows that each bring their own keys make a grid that grows with the square of their number. */
 const MOST_CELLS = 5_000_000;

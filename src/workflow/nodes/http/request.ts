@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Problem } from "../../../runtime/problem.ts";
+import { isRecord } from "../../../runtime/record.ts";
 import { HEADER_NAME, HEADER_VALUE, METHODS, TRANSPORT_HEADER } from "../../../tools/connector/manifest.ts";
 import { essenceOf, isJson, URLENCODED } from "../../../tools/connector/media.ts";
 import { isGiven, pairsOf, percentEncode, queryOf, textOf } from "../../../tools/connector/styles.ts";
-import { isRecord } from "../../../tools/schema/schema.ts";
 import type { Renderer } from "../../template/render.ts";
 import { text, value } from "../../template/schema.ts";
 import { filledUrl, givenUrl, type Reach } from "./url.ts";
