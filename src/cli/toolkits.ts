@@ -22,9 +22,6 @@ import { knowledgeNode } from "../workflow/nodes/knowledge.ts";
 import { mcpNode } from "../workflow/nodes/mcp.ts";
 import { toolNode } from "../workflow/nodes/tool.ts";
 
-/** A turn that meets a new server sooner has it listed too, but gets no hint of its tools. */
-const REWARM_MS = 10_000;
-
 /** Every kind of resource, with its tools and its node. A new kind is one more toolkit here. */
 export async function openToolkits(
   config: Config,
@@ -42,11 +39,9 @@ export async function openToolkits(
   const toolkits: Toolkit[] = [http, sql, mcp, knowledge.toolkit, skills];
   const types = nodeTypesWith([toolNode(builtins), databaseNode(sql), mcpNode(mcp), knowledgeNode(knowledge)]);
   const warmed = new Set<string>();
-  let warmedAt = 0;
 
   /** Learns the MCP servers' tools, once for each revision, so that the first turn has them. It never fails. */
   async function warm(): Promise<void> {
-    warmedAt = Date.now();
     try {
       const servers = (await catalog.active({ kind: mcp.kind.name })).map(ownersStub);
       const fresh = servers.filter(({ revision }) => !warmed.has(revision));
@@ -68,7 +63,7 @@ export async function openToolkits(
     warm,
     /** Catches up with the clock, and with an apply by another process. A slow server does not hold it up. */
     refresh(): Promise<void> {
-      if (Date.now() - warmedAt > REWARM_MS) void warm();
+      void warm();
       return knowledge.tick();
     },
     async close(): Promise<void> {

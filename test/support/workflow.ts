@@ -72,7 +72,7 @@ const wrapped = (object, around) =>
 
 export async function openRig() {
   const [chat, model, { log, lines }] = [chatInMemory(), await startModel(), recordingLog()];
-  const env = { ...newDatabase(), ...model.env, DEPUTY_API_TOKEN: TOKEN };
+  const env = { ...newDatabase(), ...model.env, DEPUTY_API_TOKEN: TOKEN, DEPUTY_LIMITS: "off" };
   const site = await openSite(env);
   const { core } = site;
   const echo = ({ path }, _response) => ({ what: path.slice(1) });
