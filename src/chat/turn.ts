@@ -92,8 +92,10 @@ async function answerIn(chat: Chat, event: Question, situation: Situation, run: 
     return situation.personId ? { ...ending, retriable: ending.failed, sourced: journal.peek(SOURCED) } : ending;
   });
   // Buttons need the turn to be stored before anyone can press them.
-  if (answer.isPrivate() || conclusion.sourced || conclusion.retriable) await chat.turns.save(turnWith(conclusion));
-  await chat.turns.save(turnWith(conclusion, await answer.finish(conclusion)));
+  const hasButtons = answer.isPrivate() || conclusion.sourced || conclusion.retriable;
+  if (hasButtons) await chat.turns.save(turnWith(conclusion));
+  const dm = await answer.finish(conclusion);
+  if (!hasButtons || answer.isPrivate()) await chat.turns.save(turnWith(conclusion, dm));
   log.info({ channel: place.channel, ms: Date.now() - began, failed: conclusion.failed }, "a turn ended");
   await thought?.afterwards?.().catch((err) => log.warn({ err }, "what follows an answer failed"));
 }

@@ -110,12 +110,17 @@ export async function openBudgets({ connection }: Storage, limited: boolean) {
     return new Map(rows.map(({ personId, tokens }) => [personId, tokens]));
   }
 
+  /** A payer is made for one turn or node, whose calls share one reading of the limits. */
+  const limitsFor = new WeakMap<Payer, Limits>();
+
   /**
    * Lets a call begin, or throws a `Problem` if the payer has nothing left for today. If the calls that are under way may
    * take all that is left, it waits for them. Call what it returns once the call has been charged.
    */
   async function begin(payer: Payer, estimate: () => number, signal: AbortSignal): Promise<() => void> {
-    const purses = pursesOf(payer, await limitsOf(payer.org))
+    const limits = limitsFor.get(payer) ?? (await limitsOf(payer.org));
+    limitsFor.set(payer, limits);
+    const purses = pursesOf(payer, limits)
       .filter(({ limit }) => limit < Infinity)
       .map((purse) => ({ ...purse, row: `${payer.org._id} ${purse.personId}` }));
     if (purses.length === 0) return () => {};

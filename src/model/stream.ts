@@ -63,11 +63,14 @@ export async function readReply(response: Response, usage: Usage, onProgress: (t
       const choice = chunk.choices?.[0];
       // Azure's verdict may come before or after the model's own finish reason.
       if (!finish.startsWith("content_filter")) finish = choice?.finish_reason || finish;
-      const { role: _, content, refusal, tool_calls, ...rest } = choice?.delta ?? {};
-      const piece = content || refusal;
+      const delta = choice?.delta ?? {};
+      const piece = delta.content || delta.refusal;
       if (piece) text += answer.take(piece);
-      const written = piece || rest.reasoning_content || rest.reasoning;
+      const written = piece || delta.reasoning_content || delta.reasoning;
       if (typeof written === "string") usage.written += written;
+      // Nearly every chunk is a few words and nothing else.
+      if (piece && Object.keys(delta).length === 1) return;
+      const { role: _, content: _content, refusal: _refusal, tool_calls, ...rest } = delta;
       if (tool_calls) for (const call of tool_calls) usage.written += takeCall(call);
       mergeDelta(extra, rest);
     },
