@@ -4,7 +4,7 @@ import { ownersStub } from "../catalog/stub.ts";
 import type { Runner } from "../durable/runner.ts";
 import { openAiEmbedder } from "../model/embeddings.ts";
 import type { Config } from "../runtime/config.ts";
-import type { Log } from "../runtime/log.ts";
+import { type Log, secretsAmong } from "../runtime/log.ts";
 import { createOutbound } from "../runtime/outbound.ts";
 import { createSandbox } from "../runtime/sandbox/sandbox.ts";
 import type { Storage } from "../runtime/storage.ts";
@@ -59,7 +59,7 @@ export async function openToolkits(
     builtins,
     knowledge,
     kinds: [...toolkits.map(({ kind }) => kind), agentKind, workflowKind(types)],
-    forNodes: { types, sandbox, outbound, prepareAction: http.prepareAction },
+    forNodes: { types, sandbox, outbound, envSecrets: secretsAmong(config.env), prepareAction: http.prepareAction },
     warm,
     /** Catches up with the clock, and with an apply by another process. A slow server does not hold it up. */
     refresh(): Promise<void> {

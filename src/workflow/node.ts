@@ -20,6 +20,8 @@ export interface Scope {
 export interface NodeServices {
   sandbox: Sandbox;
   outbound: Outbound;
+  /** The values of the operator's variables that are named like secrets. */
+  envSecrets: string[];
 }
 
 export interface GraphOutcome {

@@ -74,6 +74,13 @@ test("a value cannot add a header", async () => {
   await expect(call({ headers: { "X-A": "{{ inputs.a }}" } }, { a: "1\r\nX-B: 2" })).rejects.toThrow("one line");
 });
 
+test("a secret variable in a path or a body is hidden when it is echoed", async () => {
+  answer = ({ path, raw }) => ({ path, raw });
+  const services = { outbound, envSecrets: ["HUSH-IN-PATH", "HUSH-IN-BODY"] };
+  const keys = { method: "POST", url: `${api.url}/HUSH-IN-PATH`, body: { word: "HUSH-IN-BODY" } };
+  expect((await call(keys, {}, { services })).body).toEqual({ path: "/[secret]", raw: '{"word":"[secret]"}' });
+});
+
 test.each([200, 401])("secrets that a %d echoes are hidden everywhere", async (status) => {
   answer = (request, response) => {
     response.statusCode = status;

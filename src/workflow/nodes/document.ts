@@ -6,7 +6,7 @@ import { DOCUMENT_MEGABYTES } from "../../tools/document/read.ts";
 import { documentIn } from "../../tools/document/response.ts";
 import { defineNode } from "../node.ts";
 import { text } from "../template/schema.ts";
-import { typedIn } from "./http/secrets.ts";
+import { secretsHeldBy, typedIn } from "./http/secrets.ts";
 import { filledUrl, givenUrl, hostOf, reachOf } from "./http/url.ts";
 
 export const documentNode = defineNode({
@@ -18,8 +18,8 @@ export const documentNode = defineNode({
   target: (config) => hostOf(config),
   async run({ config, render, services, signal }) {
     const url = config.origin ? filledUrl(config.url, render) : givenUrl(config.url, render);
-    const { declared, typed = [] } = config;
-    const scrub = scrubberOf(typed);
+    const { declared } = config;
+    const scrub = scrubberOf(secretsHeldBy(config, services.envSecrets));
     try {
       const limits = { megabytes: DOCUMENT_MEGABYTES, timeout: LONGEST_TIMER_MS };
       const response = await services.outbound.request({ url, declared, scrub, signal, ...limits });

@@ -10,7 +10,7 @@ import { defineNode, type Scope } from "../node.ts";
 import { variablesIn } from "../template/schema.ts";
 import { type HttpConfig, httpKeys, requestOf } from "./http/request.ts";
 import { outputOf } from "./http/response.ts";
-import { secretsIn, typedIn } from "./http/secrets.ts";
+import { secretsHeldBy, secretsIn, typedIn } from "./http/secrets.ts";
 import { hostOf, reachOf } from "./http/url.ts";
 
 const isRead = (method: string): boolean => method === "GET" || method === "HEAD";
@@ -39,7 +39,7 @@ export const httpNode = defineNode({
   async run({ config, scope, render, services, write, signal }) {
     const request = requestOf(config, render);
     const named = secretsIn(request.url, request.headers, JSON.stringify([config.url, config.query]));
-    const scrub = scrubberOf([...named, ...(config.typed ?? [])]);
+    const scrub = scrubberOf([...named, ...secretsHeldBy(config, services.envSecrets)]);
     const action = `${request.method} ${request.url.host}`;
 
     function fail(message: string, sent: boolean): never {

@@ -12,14 +12,25 @@ function formsOf([name, value]: [string, string]): string[] {
   return [value, token, login, login.slice(login.indexOf(":") + 1)];
 }
 
-/** The secrets from forms that a node holds, wherever they stand: in a path or a body, no name gives them away. */
-export function typedIn(keys: object, { secrets = [] }: Compiler): { typed?: string[] } {
+/** Those of `secrets` that a node holds, wherever they stand: in a path or a body, no name gives them away. */
+function heldIn(keys: object, secrets: string[] = []): string[] {
   const json = JSON.stringify(keys);
-  const typed = secrets.filter((each) =>
+  return secrets.filter((each) =>
     [JSON.stringify(each).slice(1, -1), percentEncode(each)].some((form) => json.includes(form)),
   );
+}
+
+/** The secrets from forms that a node holds. */
+export function typedIn(keys: object, { secrets }: Compiler): { typed?: string[] } {
+  const typed = heldIn(keys, secrets);
   return typed.length > 0 ? { typed } : {};
 }
+
+/** Variables count only in the operator's nodes, which alone declare an origin, or a member could test guesses at one. */
+export const secretsHeldBy = (config: { declared?: string[]; typed?: string[] }, envSecrets: string[]): string[] => [
+  ...(config.typed ?? []),
+  ...(config.declared?.length ? heldIn(config, envSecrets) : []),
+];
 
 /** What must not come back in an output or an error. A parameter counts if `manifest` spells it, as no page token is. */
 export function secretsIn(url: URL, headers: Record<string, string>, manifest: string): string[] {
