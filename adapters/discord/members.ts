@@ -12,6 +12,8 @@ import { type Member, member, nameOf, type User, user } from "./message.ts";
 const { UnknownMember, UnknownUser, UnknownGuild, MissingAccess } = RESTJSONErrorCodes;
 const notThere = tolerate(UnknownMember, UnknownUser, UnknownGuild, MissingAccess);
 
+const RECENT = { max: 10_000, ttl: 60_000 };
+
 const server = z.object({
   owner_id: z.string(),
   roles: z.array(z.object({ id: z.string(), permissions: z.coerce.bigint() })),
@@ -27,7 +29,7 @@ export interface Membership extends Member {
 export type Members = ReturnType<typeof createMembers>;
 
 export function createMembers(api: Api, client: Client) {
-  const recent = new LRUCache<string, Member & { user: User }>({ max: 10_000, ttl: 60_000 });
+  const recent = new LRUCache<string, Member & { user: User }>(RECENT);
 
   /** The gateway keeps a server's owner and roles current, for as long as it is connected. */
   async function serverAt(id: string): Promise<z.infer<typeof server>> {
@@ -51,7 +53,16 @@ export function createMembers(api: Api, client: Client) {
     return { ...found, permissions, admin };
   }
 
-  async function profile(account: string, space: string): Promise<Profile> {
+  /** Without this, someone with an account on each platform would cost a request for each of their Slack turns. */
+  const bystanders = new LRUCache<string, Profile, [account: string, space: string]>({
+    ...RECENT,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context }) => profile(...context),
+  });
+
+  async function profile(account: string, space: string, idle = false): Promise<Profile> {
+    const key = `${bare(space)}:${bare(account)}`;
+    if (idle && !recent.has(key)) return bystanders.forceFetch(key, { context: [account, space] });
     const found = await membership(bare(space), bare(account));
     if (!found) return { name: account, standing: "absent", admin: false, groups: [] };
     const { admin, roles } = found;

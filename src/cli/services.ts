@@ -60,7 +60,8 @@ export async function openServices(
   ]);
   const messenger = messengerFor(platforms, replicas);
   const identify = identifier(directory, {
-    profile: (account, space) => persist(stopping, async () => messenger.find(space)?.profile(account, space)),
+    profile: (account, space, idle) =>
+      persist(stopping, async () => messenger.find(space)?.profile(account, space, idle)),
     home: (account) => persist(stopping, async () => messenger.find(account)?.home()),
   });
   const model = watched(openAiModel(config.model, log));

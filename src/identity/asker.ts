@@ -51,19 +51,25 @@ export async function askerIn(identify: Identify, org: Org, account: string): Pr
 
 /** Works out who is asking from the platform's word and the directory, afresh each time. */
 export function identifier(directory: Directory, platforms: PlatformWord): Identify {
-  async function sightings(accounts: string[], spaces: string[]): Promise<Sighting[]> {
+  async function sightings(accounts: string[], inUse: string, spaces: string[]): Promise<Sighting[]> {
     const pairs = accounts.flatMap((account) =>
       [...new Set(spaces)]
         .filter((space) => platformOf(space) === platformOf(account))
         .map((space) => ({ account, space })),
     );
-    const profiles = await Promise.all(pairs.map(({ account, space }) => platforms.profile(account, space)));
+    const profiles = await Promise.all(
+      pairs.map(({ account, space }) => platforms.profile(account, space, account !== inUse)),
+    );
     return pairs.flatMap((pair, at) => (profiles[at] ? [{ ...profiles[at], ...pair }] : []));
   }
 
   async function assess(org: Org, person: Person | undefined, account: string, place: Whereabouts) {
     const accounts = person?.accounts ?? [account];
-    const seen = await sightings(accounts, place.space && !place.direct ? [place.space, ...org.spaces] : org.spaces);
+    const seen = await sightings(
+      accounts,
+      account,
+      place.space && !place.direct ? [place.space, ...org.spaces] : org.spaces,
+    );
     const membership = unlessLapsed(membershipIn(person, org._id), seen);
     const role = roleIn(org, membership, account, seen);
     if (!role) return [];

@@ -14,7 +14,8 @@ export interface Profile {
 
 /** What only the platforms know. Each gives undefined for one that this installation is not connected to. */
 export interface PlatformWord {
-  profile(account: string, space: string): Promise<Profile | undefined>;
+  /** An `idle` account is not the one that its holder is using. */
+  profile(account: string, space: string, idle?: boolean): Promise<Profile | undefined>;
   /** The space that forms the default org, on this account's platform. */
   home(account: string): Promise<string | undefined>;
 }

@@ -195,7 +195,8 @@ export interface Platform {
   connected(): boolean;
   /** The space that forms the default org when no manifest names one. */
   home(): Promise<string | undefined>;
-  profile(account: string, space: string): Promise<Profile>;
+  /** An `idle` account is not the one that its holder is using. */
+  profile(account: string, space: string, idle?: boolean): Promise<Profile>;
   /** Whether a channel is shared with another company. At most a minute old. */
   isExternal(channel: string): Promise<boolean>;
   /** Whether a mention in a channel reaches this account, and they can read it there. At most a minute old. */

@@ -82,6 +82,13 @@ describe("members", () => {
     expect((await profileOf("bob")).standing).toBe("absent");
   });
 
+  test("an account that its holder is not using is looked up once a minute", async () => {
+    const { discord, platform, called } = await discordBot();
+    const idle = () => platform.profile(discord.account("carol"), discord.space, true);
+    await Promise.all([idle(), idle()]);
+    expect([(await idle()).standing, called(/members/).length]).toEqual(["visitor", 1]);
+  });
+
   test("everyone is absent from a server that the bot is not in", async () => {
     const { discord, platform } = await discordBot({ start: false });
     expect((await platform.profile(discord.account("bob"), "discord:900000000000000999")).standing).toBe("absent");
