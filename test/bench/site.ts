@@ -78,12 +78,13 @@ export async function startSite(installation, scale, nodeOptions = "") {
     ...{ scale, sizes: sizesAt(scale), chats, slack, discord, tickets, ask },
 
     /** Members take turns of one tool call each, many at once. Returns how many were on Discord, which allows fewer. */
-    async crowd(turns) {
+    async crowd(turns, first = discord) {
       let [begun, onDiscord] = [0, 0];
       async function member(at) {
         while (begun++ < turns) {
-          if (at === 0) onDiscord++;
-          expect(await ask(at === 0 ? discord : slack, [lookUp], { name: `p${at}` })).toContain("TICKET");
+          const chat = at === 0 ? first : slack;
+          if (chat === discord) onDiscord++;
+          expect(await ask(chat, [lookUp], { name: `p${at}` })).toContain("TICKET");
         }
       }
       await Promise.all(times(AT_ONCE, member));
