@@ -3,7 +3,7 @@ import { openMarks } from "../../src/chat/marks.ts";
 import { openTestStorage } from "../support/database.ts";
 import { discordBot, freshKey } from "../support/discord-bot.ts";
 import { snowflakeAt } from "../support/discord-world.ts";
-import { until } from "../support/http.ts";
+import { sleep, until } from "../support/http.ts";
 
 const MINUTE = 60_000;
 let storage;
@@ -71,6 +71,8 @@ test("after an outage that outlasts nonces, a second try finds its post, and ano
   const posted = await another().post(to, card, key);
   await another().upload(to, file, fileKey);
   discord.forgetNonces();
+  // The outage ends at the start, which must not share its millisecond with the upload.
+  await sleep(5);
 
   await platform.start(inbox);
   const again = (first) => ({ ...first, again: true });

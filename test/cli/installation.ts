@@ -33,7 +33,7 @@ export async function install() {
       const said = { stdout: "", stderr: "" };
       for (const name of Object.keys(said)) child[name].setEncoding("utf8").on("data", (text) => (said[name] += text));
       child.stdin.end(input);
-      const ended = once(child, "close").then(([code, signal]) => ({ code, signal, ...said }));
+      const ended = once(child, "close").then(([code, signal]) => ({ code: code ?? signal, ...said }));
       function stop(signal) {
         child.kill(signal);
         return ended;

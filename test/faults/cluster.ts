@@ -47,9 +47,9 @@ async function replicaOn({ env, get, start }, name, logs) {
     async start() {
       const life = start(["start"]);
       lives.push(life);
-      void life.ended.then(({ code, signal }) => {
+      void life.ended.then(({ code }) => {
         life.over = true;
-        life.said.stderr += `(ended with ${signal ?? code})\n`;
+        life.said.stderr += `(ended with ${code})\n`;
         if (life.ready && !life.told) replica.died++;
       });
       await replica.ready();
