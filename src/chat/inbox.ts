@@ -30,7 +30,8 @@ export function openInbox(services: Services, runner: Runner): Inbox {
   }
 
   async function route(event: ChatEvent): Promise<boolean> {
-    if (event.type !== "message") return submitInteraction(event);
+    // A token that was typed into a form must not outlive the connection that it makes.
+    if (event.type !== "message") return submitInteraction(event, { discreet: "fields" in event || undefined });
     const { place, text, mentions } = event;
     const isEmpty = !text.trim() && !event.files?.length;
     const order = { lane: conversationAt(place), opensLane: opensThread(event) };

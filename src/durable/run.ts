@@ -11,6 +11,8 @@ export interface Run {
   /** The account that started it. */
   actor?: string;
   tags?: string[];
+  /** Its input is dropped when it ends. */
+  discreet?: boolean;
   /** Whose share of the room it takes. Empty for Deputy's own work. */
   tenant: string;
   /** A run is queued while another holds its lane, and ready once it lacks only a process with room. */
@@ -30,7 +32,7 @@ export interface Run {
   finishedAt?: Date;
 }
 
-export type NewRun = Pick<Run, "_id" | "kind" | "input" | "lane" | "actor" | "tags" | "tenant">;
+export type NewRun = Pick<Run, "_id" | "kind" | "input" | "lane" | "actor" | "tags" | "discreet" | "tenant">;
 
 /** The runs of one kind and tenant share their seats and their backlog. */
 export type Line = Pick<Run, "kind" | "tenant">;
@@ -46,6 +48,7 @@ export const runSchema = new Schema<Run>({
   actor: String,
   tags: { type: [String], default: undefined },
   tenant: String,
+  discreet: Boolean,
   status: String,
   queuedAt: Number,
   holds: String,

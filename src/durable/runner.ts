@@ -41,6 +41,8 @@ export interface Submission<Input> {
   insists?: boolean;
   /** Words to `find` it by. */
   tags?: string[];
+  /** Its input may hold a secret, and is dropped when it ends. */
+  discreet?: boolean;
 }
 
 export type Runner = Awaited<ReturnType<typeof openRunner>>;

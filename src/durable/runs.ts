@@ -43,7 +43,8 @@ export async function openRuns({ connection }: Storage, leaseMs: number) {
 
   const finish = batched(async (ended: { run: Run; status: "done" | "failed" }[]) => {
     const updates = ended.map(({ run, status }) => {
-      const update = { $set: { status, finishedAt: new Date() }, $unset: { holds: "", owner: "", dueAt: "" } } as const;
+      const $set = { status, finishedAt: new Date(), ...(run.discreet && { input: "null" }) };
+      const update = { $set, $unset: { holds: "", owner: "", dueAt: "" } } as const;
       return { updateOne: { filter: mine(run), update } };
     });
     await raw.bulkWrite(updates, { ordered: false, ...DURABLY });

@@ -192,6 +192,12 @@ onPlatforms(
       await world.privately("bob", done);
       const list = await world.command("bob", "connections");
       await world.told("bob", "Disconnected", () => world.chat.pick("bob", list, "mail"));
+      const inputs = (await collection("runs").distinct("input", { kind: "interaction" })).map((json) =>
+        JSON.parse(json),
+      );
+      expect(
+        inputs.filter((sealed) => sealed && world.core.storage.secrets.open(sealed).includes("bobs-token")),
+      ).toEqual([]);
       for (const [name, button] of Object.entries({ nap: "Cancel", doomed: "Retry" })) {
         await world.chat.command("bob", "run", name);
         const card = await world.card(name, undefined, button);
