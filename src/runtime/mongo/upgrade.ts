@@ -34,10 +34,13 @@ async function rewriteAll(db: mongo.Db, name: string, field: string, filter: mon
 
   async function rewriteOne(unchanged: mongo.Document) {
     const old: Packed = unchanged[field];
-    const text = await blobs.unpack(old).then(rewrite, async (error) => {
-      // Otherwise another process has just replaced the file.
-      if (await collection.findOne(unchanged)) throw error;
-    });
+    const text = await blobs
+      .unpack(old)
+      .then(rewrite)
+      .catch(async (error) => {
+        // Otherwise another process has just replaced the file, which then reads as missing or as cut short.
+        if (await collection.findOne(unchanged)) throw error;
+      });
     if (!text) return;
     const packed = await blobs.pack(text);
     const { matchedCount } = await collection.updateOne(unchanged, { $set: { [field]: packed } });
