@@ -2,6 +2,7 @@ import { type mongo, Schema } from "mongoose";
 import { batched } from "../runtime/batch.ts";
 import { cut } from "../runtime/cut.ts";
 import { idOf } from "../runtime/ids.ts";
+import { literal } from "../runtime/literal.ts";
 import { openCollection } from "../runtime/mongo/collection.ts";
 import type { Storage } from "../runtime/storage.ts";
 
@@ -60,7 +61,7 @@ const schema = new Schema<AuditEntry>({
   result: String,
 }).index({ orgId: 1, at: -1 });
 
-const containing = (text: string) => new RegExp(text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i");
+const containing = (text: string) => new RegExp(literal(text), "i");
 
 function queryOf(orgId: string, { since, before, has = {}, ...exact }: AuditFilter): mongo.Filter<AuditEntry> {
   const words = Object.entries(has).map(([field, text]) => [field, containing(text)]);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { literal } from "../runtime/literal.ts";
 import { Problem } from "../runtime/problem.ts";
 import { type Tool, toolOf } from "./tool.ts";
 
@@ -32,7 +33,7 @@ export function pager() {
   }
 
   function find(text: string, wanted: string): string {
-    const pattern = new RegExp(wanted.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "gi");
+    const pattern = new RegExp(literal(wanted), "gi");
     const places = Array.from(text.matchAll(pattern), ({ index }) => index);
     const shown = places.slice(0, MOST_MATCHES).map((at) => {
       return `[page ${Math.floor(at / PAGE_SIZE) + 1}] ${between(text, at - AROUND_MATCH, at + AROUND_MATCH)}`;

@@ -1,3 +1,4 @@
+import { literal } from "../runtime/literal.ts";
 import { closest, Problem } from "../runtime/problem.ts";
 
 /**
@@ -7,7 +8,7 @@ import { closest, Problem } from "../runtime/problem.ts";
 export function picked(key: string, patterns: string[], names: string[]): Set<string> {
   return new Set(
     patterns.flatMap((pattern, at) => {
-      const literals = pattern.split(/\*+/).map((literal) => literal.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
+      const literals = pattern.split(/\*+/).map(literal);
       const shape = new RegExp(`^${literals.join(".*")}$`);
       const matches = names.filter((name) => shape.test(name));
       if (matches.length > 0) return matches;
