@@ -5,16 +5,14 @@ import type { Audit } from "../ledger/audit.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { WorkflowRun, WorkflowRuns } from "../workflow/runs.ts";
 import type { Clearance } from "../workflow/status-card.ts";
+import { isAdmin } from "./seats.ts";
 
 const MOST_LISTED = 10;
 /** Some of an owner's runs may belong to an org that is not in play, so more are read than are shown. */
 const READ_PER_LISTED = 3;
 
 /** The ids that stand for what a person owns: their own, and those of the orgs that they administer. */
-const ownerIdsOf = (asker: Asker) => [
-  ...idsOf(asker),
-  ...asker.seats.filter(({ role }) => role !== "member").map(({ org }) => org._id),
-];
+const ownerIdsOf = (asker: Asker) => [...idsOf(asker), ...asker.seats.filter(isAdmin).map(({ org }) => org._id)];
 
 /** What a person is to a run. Its data is for whoever's rights it ran with, and its outputs for its starter too. */
 function relationTo(

@@ -12,7 +12,7 @@ export async function requestAccess(
   { account, value, place }: ActionEvent,
   signal: AbortSignal,
 ): Promise<Card> {
-  const org = (await chat.directory.allOrgs()).find(({ _id }) => _id === value);
+  const org = await chat.directory.orgWith(value);
   if (!org) throw new Problem("That org no longer exists.");
   const space = place.space ?? org.spaces.find((each) => platformOf(each) === platformOf(account));
   const identity = await chat.identify(account, { direct: true, channel: "", space });

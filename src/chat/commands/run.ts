@@ -1,16 +1,16 @@
 import type { Stub } from "../../catalog/stub.ts";
 import type { RunContext } from "../../durable/runner.ts";
-import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
+import { plain } from "../../messaging/markdown/escape.ts";
 import type { Place } from "../../messaging/port.ts";
 import { startable } from "../../operations/start-run.ts";
 import { idOf, nameKey } from "../../runtime/ids.ts";
-import { didYouMean, Problem } from "../../runtime/problem.ts";
-import { stubNamed } from "../../tools/shelf.ts";
+import { Problem } from "../../runtime/problem.ts";
 import type { Fields } from "../../workflow/fields.ts";
 import { WORKFLOW } from "../../workflow/kind.ts";
 import type { Action, Command, Outcome, Request } from "./command.ts";
 import { readTyped } from "./form.ts";
 import { pairsIn } from "./pairs.ts";
+import { stubTyped } from "./stub-typed.ts";
 
 export const FILL_IN = "inputs";
 const DRAFT = "draft";
@@ -59,13 +59,7 @@ export const run: Command = {
   choices: async ({ visible }) => workflowsIn(await visible()).map(({ name }) => ({ label: name, value: name })),
 
   async run({ workflow: name = "", inputs = "" }, request, context) {
-    const workflows = workflowsIn(await request.visible());
-    const workflow = stubNamed(workflows, name);
-    if (!workflow) {
-      const names = workflows.map((each) => each.name);
-      const hint = plain(didYouMean(name, names)) || "`/agent list workflows` shows yours.";
-      throw new Problem(`There is no workflow ${inlineCode(shorten(name, 100))} here. ${hint}`);
-    }
+    const workflow = stubTyped("workflow", workflowsIn(await request.visible()), name);
     const place = await request.chat.messenger.withAudience(request.place, context.signal);
     const draft = { account: request.asker.account, place, workflowId: workflow.id, typed: pairsIn(inputs) };
     return begin(draft, request, context);

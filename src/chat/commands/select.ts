@@ -1,13 +1,14 @@
 import { agentKind } from "../../agent/kind.ts";
 import type { Stub } from "../../catalog/stub.ts";
 import { type Card, type Choice, MAX_CHOICES } from "../../messaging/card.ts";
-import { inlineCode, plain, shorten } from "../../messaging/markdown/escape.ts";
+import { plain } from "../../messaging/markdown/escape.ts";
 import { BUILDER, withBuilder } from "../../operations/builder/stub.ts";
 import { AUTO, agentInEffect, type Scope } from "../../operations/selection.ts";
 import { nameKey } from "../../runtime/ids.ts";
-import { didYouMean, Problem } from "../../runtime/problem.ts";
+import { Problem } from "../../runtime/problem.ts";
 import { stubNamed } from "../../tools/shelf.ts";
 import type { Action, Command, Request } from "./command.ts";
+import { stubTyped } from "./stub-typed.ts";
 
 export const SELECT = "select";
 
@@ -63,16 +64,7 @@ export const select: Command = {
       const picker = { action: SELECT, placeholder: "Pick an agent", choices: choices.slice(0, MAX_CHOICES) };
       return { text: `Who should answer you?${more}`, controls: [{ type: "picker", ...picker }] };
     }
-    const agent = stubNamed(agents, name);
-    if (agent || nameKey(name) === AUTO) return choose(agent, request);
-    const hint =
-      plain(
-        didYouMean(
-          name,
-          agents.map((each) => each.name),
-        ),
-      ) || "`/agent list` shows yours.";
-    throw new Problem(`There is no agent ${inlineCode(shorten(name, 100))} here. ${hint}`);
+    return choose(nameKey(name) === AUTO ? stubNamed(agents, name) : stubTyped("agent", agents, name), request);
   },
 };
 

@@ -3,16 +3,16 @@ import type { Stub } from "../../../catalog/stub.ts";
 import type { RunContext } from "../../../durable/runner.ts";
 import { defaultAgentIn, type Org } from "../../../identity/org.ts";
 import type { Card } from "../../../messaging/card.ts";
-import { inlineCode, plain, shorten } from "../../../messaging/markdown/escape.ts";
+import { plain } from "../../../messaging/markdown/escape.ts";
 import type { ChatEvent } from "../../../messaging/port.ts";
 import { channelOf } from "../../../operations/people/channels.ts";
 import { adminSeatOf } from "../../../operations/seats.ts";
 import { AUTO } from "../../../operations/selection.ts";
 import { nameKey } from "../../../runtime/ids.ts";
-import { didYouMean, Problem } from "../../../runtime/problem.ts";
-import { stubNamed } from "../../../tools/shelf.ts";
+import { Problem } from "../../../runtime/problem.ts";
 import type { Chat } from "../../services.ts";
 import type { Command, Request } from "../command.ts";
+import { stubTyped } from "../stub-typed.ts";
 import { verbs } from "./verbs.ts";
 
 /** Whoever said something, be they a member there or not. */
@@ -82,17 +82,7 @@ export const channel: Command = {
 
     if (action === "set" && !name) throw new Problem("Say which agent: `/agent channel set <agent>`");
     const wanted = action === "set" && name && nameKey(name) !== AUTO ? name : undefined;
-    const agent = wanted === undefined ? undefined : stubNamed(agents, wanted);
-    if (wanted && !agent) {
-      const hint =
-        plain(
-          didYouMean(
-            wanted,
-            agents.map((each) => each.name),
-          ),
-        ) || "`/agent list` shows yours.";
-      throw new Problem(`There is no agent ${inlineCode(shorten(wanted, 100))} here. ${hint}`);
-    }
+    const agent = wanted === undefined ? undefined : stubTyped("agent", agents, wanted);
     await chat.people.channels.setDefault(asker, place, agent);
     const note = agent?.private
       ? " It is private here, so it answers by DM, and those who cannot see it get Auto."
