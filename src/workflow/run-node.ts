@@ -3,7 +3,7 @@ import { Undeliverable } from "../messaging/port.ts";
 import { withDeadline } from "../runtime/deadline.ts";
 import { spoken } from "../runtime/duration.ts";
 import { Problem } from "../runtime/problem.ts";
-import { audited, callAt } from "../tools/audited.ts";
+import { audited, callAt, type RecordUse } from "../tools/audited.ts";
 import { onceConnected } from "../tools/prepare.ts";
 import { OutcomeUnknown } from "../tools/tool.ts";
 import { type Shown, writeOnce } from "../tools/write.ts";
@@ -49,9 +49,11 @@ async function attempts(node: GraphNode, type: NodeType, standing: Standing): Pr
 
   function recorded<T>(writes: boolean, call: () => Promise<T>): Promise<T> {
     const detail = type.target?.(node.config);
+    // Once a node has written, what came of that write is its entry, however the node then ends.
+    const record: RecordUse = async (use) => (writes || !wrote ? recorderIn(frame)(use) : undefined);
     return detail === undefined
       ? call()
-      : audited(recorderIn(frame), callAt(journal, { action: type.type, on: { detail } }), writes, call);
+      : audited(record, callAt(journal, { action: type.type, on: { detail } }), writes, call);
   }
 
   // The timeout cuts off each try, and the question of what became of it has none. The run's end cuts off only the question.

@@ -209,6 +209,15 @@ onPlatforms(
       expect(text).toMatch(/`HTTP` GET 127.*failed/);
     });
 
+    test("a node's write that got no answer stays an unknown outcome in the audit log when it is given up", async () => {
+      world.tickets.handle = (_, response) => void response.destroy();
+      world.model.script = () => ({ text: "Nothing" });
+      await world.chat.command("carol", "run", "chores");
+      await world.press("carol", await world.card("Outcome unknown", undefined, "Give up"), "Give up", "Rejected");
+      await world.settle();
+      await world.say("olivia", "audit action=CONNECTOR", "outcome unknown");
+    });
+
     test("the audit log has each call and decision, with who, as which agent, on what and how it went", async () => {
       const [kept, refused] = [marker(), marker()];
       const delegated = [
